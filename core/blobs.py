@@ -1,6 +1,5 @@
 """Content-addressed files. They are reached through Django's storage, never a shared disk."""
 
-import hashlib
 import io
 import shutil
 from collections.abc import Callable, Mapping
@@ -9,17 +8,17 @@ from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.http import FileResponse
 
 from core.errors import Invalid
 from core.models import Blob
+from core.storage import CHUNK, digest_of, keep
 from engine.archive import write_zip
 
 # Relative paths and the hashes of their content.
 Manifest = dict[str, str]
 Content = bytes | Path | IO[bytes] | File
-
-CHUNK = 1024 * 1024
 
 
 def store(content: Content, *, expect: str = "") -> Blob:
@@ -29,23 +28,30 @@ def store(content: Content, *, expect: str = "") -> Blob:
             return store(opened, expect=expect)
     file = io.BytesIO(content) if isinstance(content, bytes) else content
     file.seek(0)
-    digest = hashlib.sha256()
-    while chunk := file.read(CHUNK):
-        digest.update(chunk)
-    blob = Blob(hash=digest.hexdigest(), size=file.tell())
+    blob = Blob(hash=digest_of(file), size=file.tell())
     if expect and blob.hash != expect:
         raise Invalid(
             f"The file arrived with the SHA-256 {blob.hash}, not {expect}. Send it again."
         )
-    if not default_storage.exists(blob.storage_name):
-        file.seek(0)
-        default_storage.save(blob.storage_name, File(file))
+    # First, so that `purge` cannot delete what `keep` has just found.
+    if (erased := Blob.objects.filter(pk=blob.hash).exclude(erased_at=None)).exists():
+        erased.update(erased_at=None)
+    keep(blob.storage_name, file, blob.hash)
     Blob.objects.bulk_create([blob], ignore_conflicts=True)
     return blob
 
 
 def store_all(files: Mapping[str, Content]) -> Manifest:
     return {path: store(content).hash for path, content in sorted(files.items())}
+
+
+def purge() -> None:
+    """Delete from the store what has been marked as erased. It is safe to repeat."""
+    erased = Blob.objects.exclude(erased_at=None)
+    for hash_ in list(erased.values_list("pk", flat=True)):
+        with transaction.atomic():
+            if blob := erased.select_for_update().filter(pk=hash_).first():
+                default_storage.delete(blob.storage_name)
 
 
 def load(manifest: Manifest) -> dict[str, Blob]:

@@ -2,7 +2,7 @@
 
 from engine.errors import Invalid
 
-__all__ = ["Forbidden", "Invalid", "Refused", "Stale", "describe"]
+__all__ = ["Forbidden", "Gone", "Invalid", "Refused", "Stale", "Unconfirmed", "describe"]
 
 
 class Refused(Invalid):
@@ -17,11 +17,21 @@ class Forbidden(Refused):
     """This person may not do that."""
 
 
+class Gone(Refused):
+    """A file was erased, or the store has lost it."""
+
+
+class Unconfirmed(Exception):
+    """The store did not keep a file. That is its failure, and no fault of the request."""
+
+
 def describe(error: Invalid) -> tuple[int, str]:
     """The HTTP status and the API's error code."""
     match error:
         case Forbidden():
             return 403, "forbidden"
+        case Gone():
+            return 410, "gone"
         case Stale():
             return 409, "stale"
         case Refused():

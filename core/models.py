@@ -4,6 +4,8 @@ from django.core.files.storage import default_storage
 from django.db import models
 from django.utils import timezone
 
+from core.errors import Gone
+
 
 class Immutable(models.Model):
     """A row that is evidence: written once, never changed or deleted."""
@@ -43,13 +45,23 @@ class Blob(models.Model):
     hash = models.CharField(primary_key=True, max_length=64)
     size = models.PositiveBigIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
+    # The row stays, as records name it. Storing the same content again brings it back.
+    erased_at = models.DateTimeField(null=True, blank=True)
 
     @property
     def storage_name(self) -> str:
         return f"blobs/{self.hash[:2]}/{self.hash}"
 
     def open(self) -> IO[bytes]:
-        return default_storage.open(self.storage_name)
+        if self.erased_at:
+            raise Gone(f"A file that this needs was erased on {self.erased_at:%F}, by a takedown.")
+        try:
+            return default_storage.open(self.storage_name)
+        except FileNotFoundError:
+            raise Gone(
+                f"The file store has lost {self.storage_name}. Upload that file again, or ask an "
+                "admin to put it back from a backup."
+            ) from None
 
     def read(self, limit: int = -1) -> bytes:
         with self.open() as file:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db import InterfaceError, OperationalError
 
-from core.errors import Invalid
+from core.errors import Invalid, Unconfirmed
 
 
 class Outage(NamedTuple):
@@ -63,6 +63,8 @@ def _is_full(error: BaseException) -> bool:
 
 
 def _is_unreachable(error: BaseException) -> bool:
+    if isinstance(error, Unconfirmed):
+        return True
     # By name, as botocore is slow to import and most installations never need it.
     if type(error).__name__ in ("EndpointConnectionError", "ConnectTimeoutError"):
         return type(error).__module__ == "botocore.exceptions"

@@ -1,9 +1,42 @@
+"""The file store. Every write goes through `keep`."""
+
+import hashlib
 import os
 import tempfile
 from pathlib import Path
+from typing import IO
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from core.errors import Unconfirmed
+
+CHUNK = 1024 * 1024
+
+
+def keep(name: str, file: IO[bytes] | File, sha256: str) -> None:
+    """Returns only once the store has given this very content back under the name."""
+    if holds(name, sha256):
+        return
+    file.seek(0)
+    default_storage.save(name, File(file))
+    if not holds(name, sha256):
+        raise Unconfirmed(f"The file store took {name}, but does not give it back as it was sent.")
+
+
+def holds(name: str, sha256: str) -> bool:
+    try:
+        with default_storage.open(name) as stored:
+            return digest_of(stored) == sha256
+    except FileNotFoundError:
+        return False
+
+
+def digest_of(file: IO[bytes] | File) -> str:
+    digest = hashlib.sha256()
+    while piece := file.read(CHUNK):
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 class DurableStorage(FileSystemStorage):

@@ -1,13 +1,14 @@
-from functools import cached_property
+import os
 from typing import Any
 
 from boto3.s3.transfer import TransferConfig
-from botocore.handlers import add_expect_header
 from storages.backends.s3 import S3Storage
 
 
 class LeanS3Storage(S3Storage):
     """S3 in little memory. By default, a read holds the whole file, and a write ten parts of it."""
+
+    _opened: tuple[int, Any] = (0, None)
 
     def get_default_settings(self) -> dict[str, Any]:
         return super().get_default_settings() | {
@@ -16,11 +17,17 @@ class LeanS3Storage(S3Storage):
             "transfer_config": TransferConfig(use_threads=False, multipart_threshold=16 * 2**20),
         }
 
-    @cached_property
+    @property
     def connection(self) -> Any:
-        """One for all threads, as the bucket already is: each costs over 10 MB."""
-        connection = super().connection
-        # With `Expect: 100-continue`, a PUT can go without its body. Under load, a server then
-        # stored the start of the next request on that connection as the file.
-        connection.meta.client.meta.events.unregister("before-call.s3", add_expect_header)
-        return connection
+        """One for each process. Threads share its client, which is safe, as each costs 10 MB.
+
+        Forks must not: on a socket that they inherit, each would read the others' answers.
+        """
+        if self._opened[0] != os.getpid():
+            self._connections.connection = None
+            self._opened = (os.getpid(), super().connection)
+        return self._opened[1]
+
+    @property
+    def bucket(self) -> Any:
+        return self.connection.Bucket(self.bucket_name)

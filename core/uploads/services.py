@@ -6,7 +6,6 @@ import tempfile
 from contextlib import suppress
 from typing import IO, Any
 
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
@@ -14,6 +13,7 @@ from django.utils import timezone
 from core import blobs, jobs
 from core.errors import Invalid, Refused, Stale
 from core.models import Blob
+from core.storage import digest_of, keep
 from core.uploads.models import Chunk, Upload
 
 MAX_GB = 20
@@ -72,7 +72,7 @@ def receive(upload: Upload, body: IO[bytes], *, offset: int, sha256: str = "") -
         chunk = Chunk(upload=upload, offset=offset, hash=digest.hexdigest())
         if sha256 and sha256.lower() != chunk.hash:
             raise Invalid(f"The chunk at byte {offset} was damaged on the way. Send it again.")
-        default_storage.save(chunk.storage_name, File(scratch))
+        keep(chunk.storage_name, scratch, chunk.hash)
     with transaction.atomic():
         locked = Upload.objects.select_for_update().filter(pk=upload.pk).first()
         if locked is None:
@@ -153,10 +153,8 @@ class _Joined(io.RawIOBase):
     def _open(self, offset: int) -> None:
         self.file.close()
         with suppress(KeyError, FileNotFoundError):
-            chunk, digest = self.chunks[offset], hashlib.sha256()
+            chunk = self.chunks[offset]
             self.offset, self.file = offset, default_storage.open(chunk.storage_name)
-            while piece := self.file.read(PIECE):
-                digest.update(piece)
-            if digest.hexdigest() == chunk.hash:
+            if digest_of(self.file) == chunk.hash:
                 return
         raise Invalid(f"Part of {self.upload.name} was damaged in storage. Upload it again.")

@@ -3,9 +3,12 @@
 The file holds every private task and password hash, and only its owner can read it.
 
 Example: fivegate backup fivegate-2027-01-31.zip --data /srv/fivegate
+
+Exit status: 0 if it is whole, 1 if it lacks files that the store has lost, 2 if none was written.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 from engine.errors import Invalid
@@ -28,5 +31,8 @@ def run(args: argparse.Namespace) -> int:
                 "There is no installation of this version here. Give the site's --data or "
                 "DATABASE_URL, and back up with the version that serves it."
             )
-        print(f"Backed up {back_up(args.file)}, to {args.file}.")
-    return 0
+        manifest = back_up(args.file)
+    print(f"Backed up {manifest}, to {args.file}.")
+    for loss in manifest.losses:
+        print(loss, file=sys.stderr)
+    return int(bool(manifest.losses))

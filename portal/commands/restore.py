@@ -4,12 +4,15 @@ The settings say where to: with DATABASE_URL and FIVEGATE_S3_BUCKET set, this mo
 from SQLite and a folder to PostgreSQL and S3.
 
 Example: fivegate restore fivegate-2027-01-31.zip --data /srv/fivegate
+
+Exit status: 0 if it is whole, 1 if it was made with files missing, 2 if nothing was restored.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
-from portal.bootstrap import add_data_argument, start_django
+from portal.bootstrap import add_data_argument, alone, start_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,11 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    start_django(args.data, migrate=not args.check)
+    start_django(args.data, migrate=False)
     from core.outages import explained
     from portal.operations.backups import restore, verify
 
     with explained():
-        done, read = ("Checked", verify) if args.check else ("Restored", restore)
-        print(f"{done} {read(args.file)}. Every hash matches.")
-    return 0
+        if args.check:
+            manifest = verify(args.file)
+        else:
+            with alone():
+                manifest = restore(args.file)
+    print(f"{'Checked' if args.check else 'Restored'} {manifest}. Every hash matches.")
+    for loss in manifest.losses:
+        print(loss, file=sys.stderr)
+    return int(bool(manifest.losses))

@@ -1,7 +1,7 @@
 """A backup is one zip: each table as lines of JSON, each stored file, and a manifest of hashes."""
 
-import hashlib
 import os
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -10,19 +10,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal
 
-from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import DataError, IntegrityError, transaction
+from django.db import DataError, IntegrityError, connection, transaction
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel
 
-from core.blobs import CHUNK
 from core.errors import Invalid
 from core.models import Blob
+from core.storage import CHUNK, digest_of, keep
 from core.uploads.models import Chunk
 from engine.archive import safe_path
 from experts.models import User
-from portal.operations import tables
+from portal.operations import tables, versions
+from submissions import holdings
 from submissions.models import Task
 
 MANIFEST = "manifest.json"
@@ -40,14 +40,18 @@ class Manifest(BaseModel):
     taken_at: AwareDatetime
     tables: dict[str, TableEntry] = {}
     files: dict[str, str] = {}
+    # The files that the store could not give, each with what is wrong and whose it is.
+    missing: dict[str, str] = {}
+    # Each app's last migration. The first version did not record them.
+    migrations: dict[str, str] | None = None
 
     def __str__(self) -> str:
         rows = sum(table.rows for table in self.tables.values())
         return f"{rows:,} rows and {len(self.files):,} files, as of {self.taken_at:%F %T} UTC"
 
-
-class Missing(Invalid):
-    """A row names a file that the store does not have."""
+    @property
+    def losses(self) -> list[str]:
+        return [f"Not in the backup: {name}, which is {why}" for name, why in self.missing.items()]
 
 
 def back_up(target: Path) -> Manifest:
@@ -76,52 +80,58 @@ def verify(source: Path) -> Manifest:
                 _require_same(name, tables.digest(lines), entry.sha256)
         for name, sha256 in manifest.files.items():
             with archive.open(f"files/{safe_path(name)}") as file:
-                _require_same(name, _sha256(file), sha256)
+                _require_same(name, digest_of(file), sha256)
     return manifest
 
 
 def restore(source: Path) -> Manifest:
-    """Fill an empty installation, and read it all back. The rows arrive together, or none does."""
+    """Fill an empty installation, and read it all back. The rows arrive together, or none does.
+
+    They go into the tables of the version that wrote them, which are then migrated.
+    """
     _require_empty()
     manifest = verify(source)
-    here = {name: tables.columns(table) for name, table in tables.tables().items()}
-    if here != {name: entry.columns for name, entry in manifest.tables.items()}:
-        raise Invalid(
-            "This backup is from another version of Fivegate. Restore it with that version, and "
-            "then upgrade."
-        )
-    with zipfile.ZipFile(source) as archive:
+    with versions.as_of(manifest.migrations) as registry, zipfile.ZipFile(source) as archive:
+        here = tables.tables(registry)
+        written = {name: entry.columns for name, entry in manifest.tables.items()}
+        if written != {name: tables.columns(table) for name, table in here.items()}:
+            raise Invalid("This backup's tables are not those of the version that it names.")
         for name, sha256 in manifest.files.items():
             with archive.open(f"files/{name}") as file:
-                content = File(file)
-                content.size = archive.getinfo(f"files/{name}").file_size
-                default_storage.save(name, content)
-            with default_storage.open(name) as stored:
-                _require_same(f"The stored copy of {name}", _sha256(stored), sha256)
+                keep(name, file, sha256)
         try:
-            _replace_rows(archive, manifest)
+            _replace_rows(archive, manifest, here)
         except IntegrityError as error:
             raise Invalid(f"The backup's rows do not fit together: {error}") from error
     return manifest
 
 
 def _write_settled(out: IO[bytes]) -> Manifest:
-    # An upload that finishes meanwhile deletes its chunks. A later snapshot has its file instead.
     for _ in range(ATTEMPTS - 1):
-        try:
-            return _write(out)
-        except Missing:
-            out.seek(0)
-            out.truncate()
+        manifest = _write(out)
+        # An upload that finishes meanwhile deletes its chunks, and a takedown its files. A later
+        # snapshot knows that.
+        if manifest.missing.keys() <= _stored_names():
+            return manifest
+        out.seek(0)
+        out.truncate()
     return _write(out)
 
 
+def _stored_names() -> set[str]:
+    chunks = Chunk.objects.select_related("upload")
+    rows: list[Chunk | Blob] = [*chunks, *Blob.objects.filter(erased_at=None)]
+    return {row.storage_name for row in rows}
+
+
 def _write(out: IO[bytes]) -> Manifest:
-    manifest = Manifest(taken_at=timezone.now())
+    manifest = Manifest(taken_at=timezone.now(), migrations=versions.current())
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with tables.snapshot():
             for chunk in list(Chunk.objects.select_related("upload")):
-                _add_file(archive, manifest, chunk.storage_name, chunk.hash)
+                if fault := _add_file(archive, manifest, chunk.storage_name, chunk.hash):
+                    whose = f"an unfinished upload of {chunk.upload.name}"
+                    manifest.missing[chunk.storage_name] = f"{fault}. It is part of {whose}."
             for name, table in tables.tables().items():
                 with archive.open(_member(name), "w", force_zip64=True) as member:
                     manifest.tables[name] = TableEntry(
@@ -129,29 +139,41 @@ def _write(out: IO[bytes]) -> Manifest:
                         rows=table._base_manager.count(),
                         sha256=tables.digest(_copied(tables.read(table), member)),
                     )
-            blobs = list(Blob.objects.all())
+            blobs = list(Blob.objects.filter(erased_at=None))
         # A blob is stored before its row, and never changes.
-        for blob in blobs:
-            _add_file(archive, manifest, blob.storage_name, blob.hash)
+        faults = {
+            blob: fault
+            for blob in blobs
+            if (fault := _add_file(archive, manifest, blob.storage_name, blob.hash))
+        }
+        owners = holdings.owners({blob.hash for blob in faults})
+        for blob, fault in faults.items():
+            whose = "; ".join(owners.get(blob.hash, ["no record"]))
+            manifest.missing[blob.storage_name] = f"{fault}. It belongs to {whose}."
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
 
 
-def _add_file(archive: zipfile.ZipFile, manifest: Manifest, name: str, sha256: str) -> None:
+def _add_file(archive: zipfile.ZipFile, manifest: Manifest, name: str, sha256: str) -> str:
+    """What is wrong with the file, if it could not be added."""
     try:
-        file = default_storage.open(name)
+        with default_storage.open(name) as file:
+            if digest_of(file) != sha256:
+                return "damaged"
+            file.seek(0)
+            with archive.open(f"files/{name}", "w", force_zip64=True) as member:
+                shutil.copyfileobj(file, member, CHUNK)
     except FileNotFoundError:
-        raise Missing(f"The file store has lost {name}. Put it back from a backup.") from None
-    with file, archive.open(f"files/{name}", "w", force_zip64=True) as member:
-        _require_same(f"In the file store, {name}", _sha256(file, copy_to=member), sha256)
+        return "lost"
     manifest.files[name] = sha256
+    return ""
 
 
 @transaction.atomic
-def _replace_rows(archive: zipfile.ZipFile, manifest: Manifest) -> None:
+def _replace_rows(archive: zipfile.ZipFile, manifest: Manifest, here: tables.Tables) -> None:
     _require_empty()
-    tables.empty_all()
-    for name, table in tables.tables().items():
+    tables.empty(here)
+    for name, table in here.items():
         with archive.open(_member(name)) as lines:
             try:
                 tables.write(table, lines)
@@ -175,7 +197,8 @@ def _opened(source: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 
 def _require_empty() -> None:
-    if User.objects.exists() or Task.objects.exists():
+    made = connection.introspection.table_names()
+    if any(kind._meta.db_table in made and kind.objects.exists() for kind in (User, Task)):
         raise Invalid(
             "This installation is in use, and a restore overwrites nothing. Give it a new folder "
             "with --data, or an empty database with DATABASE_URL."
@@ -195,12 +218,3 @@ def _copied(lines: Iterator[bytes], out: IO[bytes]) -> Iterator[bytes]:
     for line in lines:
         out.write(line)
         yield line
-
-
-def _sha256(file: IO[bytes], copy_to: IO[bytes] | None = None) -> str:
-    digest = hashlib.sha256()
-    while piece := file.read(CHUNK):
-        digest.update(piece)
-        if copy_to:
-            copy_to.write(piece)
-    return digest.hexdigest()

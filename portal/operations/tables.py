@@ -11,21 +11,23 @@ from itertools import islice
 from typing import Any
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db import connection, models
 from django.utils.duration import duration_iso_string
 
 Table = type[models.Model]
+Tables = dict[str, Table]
 
 # What `migrate` makes anew, and what holds only with one secret key or file store.
 LEFT_OUT = {"auth", "contenttypes", "sessions", "operations.installation", "core.receipt"}
 BATCH = 500
 
 
-def tables() -> dict[str, Table]:
+def tables(registry: Apps = apps) -> Tables:
     return {
         model._meta.db_table: model
-        for model in apps.get_models(include_auto_created=True)
+        for model in registry.get_models(include_auto_created=True)
         if model._meta.managed
         and not model._meta.proxy
         and not {model._meta.app_label, model._meta.label_lower} & LEFT_OUT
@@ -62,8 +64,8 @@ def digest(lines: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(sorted(hashes))).hexdigest()
 
 
-def empty_all() -> None:
-    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(tables())))
+def empty(these: Tables) -> None:
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(these)))
 
 
 def write(table: Table, lines: Iterator[bytes]) -> None:

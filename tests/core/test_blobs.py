@@ -1,12 +1,16 @@
 import hashlib
+from pathlib import Path
 
 import pytest
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from core import blobs
-from core.errors import Invalid
+from core.errors import Gone, Invalid, Unconfirmed
 from core.models import Blob
+from core.outages import UNAVAILABLE, recognise
+from core.storage import DurableStorage
 
 pytestmark = pytest.mark.django_db
 
@@ -37,3 +41,28 @@ def test_a_write_that_breaks_off_leaves_no_file():
         default_storage.save("broken/file", Breaking(None))
 
     assert default_storage.listdir("broken") == ([], [])
+
+
+@pytest.mark.parametrize("kept", [None, b"GET /next HTTP/1.1"])
+def test_a_write_that_the_store_does_not_give_back_is_not_acknowledged(monkeypatch, kept):
+    save = DurableStorage._save
+
+    def careless(storage, name, content):
+        return save(storage, name, ContentFile(kept)) if kept else name
+
+    monkeypatch.setattr(DurableStorage, "_save", careless)
+
+    with pytest.raises(Unconfirmed) as raised:
+        blobs.store(b"never kept")
+
+    assert (Blob.objects.count(), recognise(raised.value)) == (0, UNAVAILABLE)
+
+
+def test_a_lost_or_damaged_file_is_mended_by_sending_it_again():
+    blob = blobs.store(b"will be lost")
+    (path := Path(default_storage.path(blob.storage_name))).unlink()
+    with pytest.raises(Gone, match="Upload that file again"):
+        blob.read()
+    path.write_bytes(b"will be rot!")
+
+    assert blobs.store(b"will be lost").read() == b"will be lost"

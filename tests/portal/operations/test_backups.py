@@ -13,7 +13,8 @@ from core.errors import Invalid
 from core.models import Blob, Job
 from core.uploads import services as uploads
 from experts.models import User
-from portal.operations import backups, tables
+from portal.cli import main
+from portal.operations import backups, tables, versions
 from submissions.models import Task
 from submissions.search import matching
 from tests.factories import REFERENCE, fresh, person, submitted_task
@@ -26,7 +27,7 @@ AWKWARD = {"z": [1e22, 0.1, -0.0, 2**70, None], "a": "é\u2028😀\n"}
 @pytest.fixture
 def lose_everything(settings, tmp_path):
     def lose():
-        tables.empty_all()
+        tables.empty(tables.tables())
         store = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / "new"}}
         settings.STORAGES = settings.STORAGES | {"default": store}
 
@@ -96,11 +97,32 @@ def test_nothing_is_overwritten(tmp_path):
         backups.restore(path)
 
 
-def test_a_file_that_rotted_in_the_store_fails_the_backup_and_leaves_no_zip(tmp_path):
-    blob = blobs.store(b"This will rot.")
-    Path(default_storage.path(blob.storage_name)).write_bytes(b"Rot")
+def test_a_backup_goes_on_past_lost_files_and_says_whose_they_are(
+    tmp_path, lose_everything, capsys
+):
+    files = {"input/lost.csv": b"Lost.", "input/rots.csv": b"Rots.", "reference/a.csv": b"Stays."}
+    task = submitted_task(files=files)
+    lost, rots, stays = map(blobs.store, files.values())
+    default_storage.delete(lost.storage_name)
+    Path(default_storage.path(rots.storage_name)).write_bytes(b"Rot")
 
-    with pytest.raises(Invalid, match=f"{blob.storage_name} is damaged"):
-        backups.back_up(tmp_path / "a.zip")
+    statuses = [main(["backup", str(tmp_path / "a.zip")])]
+    said = capsys.readouterr().err
+    whose = f"It belongs to task {task.pk} “{task}” by {task.authors.get().email}, as"
+    lose_everything()
+    statuses += [main(["restore", str(tmp_path / "a.zip")])]
 
-    assert list(tmp_path.iterdir()) == []
+    assert statuses == [1, 1]
+    assert f"{lost.storage_name}, which is lost. {whose} lost.csv" in said
+    assert f"{rots.storage_name}, which is damaged. {whose} rots.csv" in said
+    assert capsys.readouterr().err == said
+    assert (fresh(task).title, stays.read()) == (task.title, b"Stays.")
+
+
+def test_a_backup_from_a_later_version_is_refused(tmp_path, lose_everything, monkeypatch):
+    monkeypatch.setattr(versions, "current", lambda: {"core": "9999_later"})
+    backups.back_up(tmp_path / "a.zip")
+    lose_everything()
+
+    with pytest.raises(Invalid, match="from a later version"):
+        backups.restore(tmp_path / "a.zip")
