@@ -4,13 +4,14 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from engine import limits
 from engine.archive import MB, extract, is_clutter, list_files, not_a_file, write_folder
 from engine.errors import Invalid
 from engine.grading.decoding import storable_json
@@ -30,6 +31,8 @@ PLAIN_IMPORT = re.compile(r"^[ \t]*import[ \t]+(.*)|import_module\(\s*[\"']([\w.
 class Package:
     root: Path
     task_id: str
+    ceiling: limits.Stated = field(default_factory=dict, compare=False)
+    is_copy: bool = field(default=False, compare=False)  # Made for one use, and nobody's own.
 
     @property
     def folder(self) -> Path:
@@ -39,6 +42,19 @@ class Package:
     def card(self) -> dict[str, Any]:
         return _read_card(self.folder / CARD, f"tasks/{self.task_id}/{CARD}")
 
+    @cached_property
+    def data_bytes(self) -> int:
+        """The size of the largest variant."""
+        variants = (list_files(self.data(name)).values() for name in self.variant_names)
+        return max((sum(path.stat().st_size for path in files) for files in variants), default=0)
+
+    def run_limits(self) -> limits.Limits:
+        path, card = self.folder / limits.FILE, {}
+        stated = limits.parse(path.read_bytes()) if path.is_file() else {}
+        with suppress(Invalid):  # A package runs without its card.
+            card = self.card
+        return limits.decide(stated, data_bytes=self.data_bytes, card=card, ceiling=self.ceiling)
+
     @property
     def variant_names(self) -> list[str]:
         """The variants that have data here. Only `load()` knows them all."""
@@ -46,6 +62,9 @@ class Package:
 
     def data(self, variant: str) -> Path:
         return self.root / "data" / self.task_id / variant
+
+    def has_data(self, variant: str) -> bool:
+        return _holds_data(self.data(variant))
 
     def solution(self, name: str) -> Path | None:
         """The script for "correct" or "wrong", if the package has one."""
@@ -136,7 +155,7 @@ def open_packages(path: Path, glob: str = "*") -> Iterator[list[Package]]:
                 f"with main.py and {CARD}."
             )
         chosen = [
-            package
+            replace(package, is_copy=package.root.is_relative_to(scratch))
             for package in packages
             if fnmatchcase(package.task_id, glob) or fnmatchcase(package.folder.name, glob)
         ]
@@ -182,7 +201,7 @@ def _stage_alone(folder: Path, root: Path) -> Package:
     data = {
         path: f"data/{task_id}/{variant.name}/{name}"
         for variant in _subfolders(folder / "data")
-        if (variant / "input").is_dir() or (variant / "reference").is_dir()
+        if _holds_data(variant)
         for name, path in list_files(variant).items()
     }
     code = {
@@ -191,6 +210,10 @@ def _stage_alone(folder: Path, root: Path) -> Package:
     }
     write_folder({name: path for path, name in (code | data).items()}, root)
     return Package(root, task_id)
+
+
+def _holds_data(folder: Path) -> bool:
+    return (folder / "input").is_dir() or (folder / "reference").is_dir()
 
 
 def _is_task(folder: Path) -> bool:
@@ -216,13 +239,19 @@ def _read_card(path: Path, shown: str) -> dict[str, Any]:
     try:
         if path.stat().st_size > LARGEST_CARD_MB * MB:
             raise Invalid(f"{shown} is larger than {LARGEST_CARD_MB} MB.")
-        data = path.read_bytes()
-        card = json.loads(storable_json(data.decode(json.detect_encoding(data))))
+        return parse_card(path.read_bytes(), shown)
     except FileNotFoundError:
         raise Invalid(f"{shown} is missing.") from None
+    except OSError as error:
+        raise Invalid(f"{shown} cannot be read: {error.strerror}.") from None
+
+
+def parse_card(data: bytes, shown: str) -> dict[str, Any]:
+    try:
+        card = json.loads(storable_json(data.decode(json.detect_encoding(data))))
     except json.JSONDecodeError as error:
         raise Invalid(f"{shown}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
-    except (ValueError, RecursionError, OSError) as error:
+    except (ValueError, RecursionError) as error:
         raise Invalid(f"{shown} cannot be read as JSON in UTF-8: {error}") from None
     if not isinstance(card, dict):
         raise Invalid(f"{shown} must hold one JSON object.")

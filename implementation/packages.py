@@ -15,6 +15,7 @@ from engine import package as engine
 from engine.archive import check_paths, safe_path
 from engine.hashing import hash_json
 from experts.models import User
+from implementation.environments.models import SandboxPolicy
 from implementation.models import Caveat, Package
 from submissions.history import record
 from submissions.lifecycle import Seen, lock
@@ -145,7 +146,7 @@ def reuse(task: Task, *, by: User) -> Package:
 def on_disk(package: Package) -> Iterator[engine.Package]:
     with tempfile.TemporaryDirectory(prefix="fivegate-package-") as folder:
         blobs.materialise(package.manifest, Path(folder))
-        yield engine.Package(Path(folder), package.slug)
+        yield engine.Package(Path(folder), package.slug, SandboxPolicy.load().ceiling, is_copy=True)
 
 
 def lock_for_engineer(task: Task, user: User, seen: Seen | None = None) -> Task:

@@ -24,7 +24,7 @@ def queue(
     package: Package, *, by: User | None, depth: str = Run.Depth.FULL, sandbox: str = ""
 ) -> Run:
     """Asks no permission. Call it inside a transaction."""
-    sandbox = choose_sandbox(package, depth, sandbox)
+    sandbox = choose_sandbox(package, asked=sandbox)
     job = enqueue("implementation.run")
     return package.runs.create(job=job, depth=depth, sandbox=sandbox, started_by=by)
 

@@ -5,6 +5,7 @@ import pkgutil
 import sys
 from importlib import import_module
 
+from engine import scratch
 from engine.errors import Invalid
 from portal import commands
 
@@ -33,7 +34,8 @@ def main(argv: list[str] | None = None) -> int:
         subparser.set_defaults(run=command.run)
     args = parser.parse_args(argv)
     try:
-        return args.run(args)
+        with scratch.own_folder():
+            return args.run(args)
     except Invalid as error:
         print(f"fivegate: {error}", file=sys.stderr)
         return 2

@@ -11,11 +11,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+from engine import scratch
 from engine.errors import Invalid
 
 logger = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ def run_web(listener: socket.socket, workers: int) -> None:
 
     from portal.wsgi import application
 
+    own = ExitStack()
     options = {
         "bind": f"fd://{listener.fileno()}",
         "workers": workers,
@@ -51,6 +54,7 @@ def run_web(listener: socket.socket, workers: int) -> None:
         "graceful_timeout": STOP_SECONDS - 2,
         "loglevel": "warning",
         "control_socket_disable": True,
+        "post_fork": lambda server, worker: own.enter_context(scratch.own_folder()),
     }
 
     class Server(BaseApplication):
@@ -131,7 +135,8 @@ def _fork(part: Callable[[], None]) -> BaseProcess:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-        part()
+        with scratch.own_folder():
+            part()
 
     process = multiprocessing.get_context("fork").Process(target=child)
     process.start()
@@ -155,6 +160,7 @@ def _sweep_forever() -> None:
 
     while True:
         try:
+            scratch.sweep()
             sweep()
         except Exception as error:
             logger.warning("The sweep failed, and will be repeated: %s", error)

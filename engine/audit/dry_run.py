@@ -82,6 +82,7 @@ def _correct(prober: Prober, probe: Probe) -> Baseline:
         message += "".join(f" {item.message}" for item in grade.feedback if (item.score or 0) < 1)
     if grade.script_exit_code:
         message += f" The script ended with exit code {grade.script_exit_code}."
+    message += f" {grade.limit_met}"
     prober.find("reference_fails", probe.name, message, probe=probe, score=grade.score)
     if grade.status == "timeout" or grade.phase == "start":
         raise Stop
@@ -90,8 +91,7 @@ def _correct(prober: Prober, probe: Probe) -> Baseline:
 
 def _stop_if_data_is_absent(prober: Prober, grade: Grade) -> None:
     """ALE's repository holds code alone. A package with no data at all is not thereby at fault."""
-    data = prober.runner.package.data(prober.variant.name)
-    staged = any((data / folder).is_dir() for folder in ("input", "reference"))
+    staged = prober.runner.package.has_data(prober.variant.name)
     if not staged and any(read.startswith("reference") for read in grade.reads):
         raise prober.give_up("the grader reads the reference, and the variant's data is absent.")
 

@@ -11,6 +11,7 @@ from engine.audit.evidence import diff
 from engine.audit.formats import LARGEST
 from engine.audit.report import AGAIN, Code, Finding, Report, Score
 from engine.hashing import hash_json
+from engine.limits import Limits, how_to_raise
 from engine.runner import Grade, Runner, Variant
 
 Files = Mapping[str, bytes | Path]
@@ -33,6 +34,7 @@ class Budget:
 
     probes: int = 2000
     seconds: float = 1200
+    """Under the usual time limit on a run. A higher limit stretches it in proportion."""
 
 
 class Stop(Exception):
@@ -75,13 +77,17 @@ class Prober:
         self.spread = (self.declared.spread or 0.0) + ROUNDING
         self.seconds: float | None = None
         self.partial: tuple[Probe, Grade] | None = None
-        self._deadline = time.monotonic() + self.budget.seconds * self.runner.sandbox.slowdown
+        stretch = max(1, self.runner.limits.seconds / Limits.seconds) * self.runner.sandbox.slowdown
+        self._deadline = time.monotonic() + self.budget.seconds * stretch
         self._count = self._timeouts = 0
 
     def run(self, probe: Probe, *, with_reference: bool = True) -> Grade:
         """Grade a probe and record its score, with no judgement."""
-        if self._count >= self.budget.probes or time.monotonic() > self._deadline:
+        if self._count >= self.budget.probes:
             raise self.give_up(f"the budget ran out after {self._count} probes.")
+        if time.monotonic() > self._deadline:
+            advice = how_to_raise("seconds", self.runner.limits, self.runner.package.ceiling)
+            raise self.give_up(f"the audit's time, which follows a run's limit, ran out. {advice}")
         self._count += 1
         output = {**self.correct, **probe.changes} if probe.script is None else {}
         grade = self.runner.grade(

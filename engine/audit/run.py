@@ -5,13 +5,15 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from engine.audit.declared import Declared
 from engine.audit.dry_run import Baseline, dry_run
 from engine.audit.leaks import scan_for_leaks
 from engine.audit.output_file import CannotSave, OutputFile
-from engine.audit.prober import Budget, Probe, Prober, Stop
+from engine.audit.places import Search
+from engine.audit.prober import Budget, Probe, Prober, Stop, size_of
 from engine.audit.probes import (
     equivalents,
     fields,
@@ -31,9 +33,9 @@ from engine.package import Package
 from engine.runner import LoadFailed, Relay, StartFailed, open_runner
 from engine.sandbox import Limits, Sandbox
 
-DEFAULT_LIMITS = Limits()
 DEFAULT_BUDGET = Budget()
 MOST_IN_A_SERIES = 5
+LARGE_SOURCE, SOURCE_READ = 64 * 2**20, 8 * 2**20
 
 
 def audit(
@@ -41,7 +43,7 @@ def audit(
     sandbox: Sandbox,
     *,
     depth: Depth = "full",
-    limits: Limits = DEFAULT_LIMITS,
+    limits: Limits | None = None,
     budget: Budget = DEFAULT_BUDGET,
     log: Callable[[str], object] = lambda line: None,
     relay: Relay | None = None,
@@ -66,6 +68,7 @@ def audit(
         ) as runner:
             report.loaded = True
             report.variants = [variant.name for variant in runner.variants]
+            report.findings += _variants_left_out(package, report.variants)
             for variant in runner.variants:
                 prober = Prober(runner, variant, report, declared, budget, log)
                 with suppress(Stop):
@@ -88,6 +91,17 @@ def audit(
     return report
 
 
+def _variants_left_out(package: Package, loaded: list[str]) -> Iterator[Finding]:
+    for name in package.variant_names:
+        if name not in loaded and package.has_data(name):
+            message = (
+                f"The package has data for the variant '{name}', but load() gives only "
+                f"{', '.join(loaded)}. That variant could be neither run nor graded."
+            )
+            key = f"load_failed:{name}"[:200]
+            yield Finding(code="load_failed", blocking=True, variant=name, message=message, key=key)
+
+
 def _probe(prober: Prober, baseline: Baseline) -> None:
     card = prober.runner.package.card
     try:
@@ -96,6 +110,7 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
         raise prober.give_up(f"start() did not finish: {error}") from None
     produced = prober.correct or baseline.grade.output
     sight = Sight(prober.variant.description, view, list(produced), _text(card.get("evaluation")))
+    sight.search = Search({name: _to_search(sight, name) for name in view})
     outputs = [OutputFile(name, source, prober, sight) for name, source in produced.items()]
     requirements.check_named_inputs(prober, sight, _card_inputs(card))
     requirements.check_reads(prober, sight, baseline.grade, is_right=baseline.is_right)
@@ -111,6 +126,23 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
             stability.probe_restarts(prober, baseline)
     with _or_unchecked(prober, "leaks"):
         scan_for_leaks(prober, sight, outputs)
+
+
+def _to_search(sight: Sight, name: str) -> bytes | Path:
+    """Text that the prompt names is a source, and no leak unless it is a copy of the answer.
+
+    So of one that is too large to be a copy, the start will do.
+    """
+    file = sight.files[name]
+    if (
+        isinstance(file, bytes)
+        or size_of(file) <= LARGE_SOURCE
+        or not sight.prompt.names_file(name)
+    ):
+        return file
+    with file.open("rb") as opened:
+        start = opened.read(SOURCE_READ)
+    return file if b"\0" in start else start
 
 
 def _replayed(prober: Prober, baseline: Baseline) -> Baseline:

@@ -82,5 +82,7 @@ class Grade:
     # What a script or a solver left in output/, by relative path, and how the script exited.
     output: dict[str, bytes] = field(default_factory=dict)
     script_exit_code: int | None = None
+    # Which limit a script or a command seems to have met, though the run went on.
+    limit_met: str = ""
     model_calls: int = 0
     seconds: float = 0.0

@@ -1,5 +1,7 @@
 """The host's side of a run. It sends files and plans, and checks all that comes back."""
 
+import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -11,6 +13,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from engine.archive import list_files
 from engine.errors import Invalid
+from engine.limits import KINDS, Limits, Name, how_to_raise
 from engine.package import Package
 from engine.runner.connection import Connection, connect
 from engine.runner.guest.plan import Plan
@@ -28,12 +31,18 @@ from engine.runner.results import (
     Status,
     Variant,
 )
+from engine.runner.shelf import Shelf
 from engine.runner.variants import Loaded, folders_of, name_variants
-from engine.sandbox import Limits, Sandbox
+from engine.sandbox.base import Mounting, Sandbox
 
 Files = Mapping[str, bytes | Path]
 STAGED = ("input", "software", "reference")
-DEFAULT_LIMITS = Limits()
+MOUNTED_FROM = 8 * MB
+# What programs print when the kernel refuses them more.
+REFUSALS: dict[Name, re.Pattern[str]] = {
+    "memory_mb": re.compile(r"MemoryError|[Cc]annot allocate|memory exhausted|std::bad_alloc"),
+    "disk_mb": re.compile(r"No space left on device|File size limit exceeded|File too large"),
+}
 COMMAND_RESULT = TypeAdapter(CommandResult)
 FEEDBACK = TypeAdapter(tuple[Feedback, ...])
 
@@ -46,6 +55,7 @@ class Outcome(BaseModel):
     score: float | None = Field(default=None, ge=0, le=1)
     error: str = ""
     cause: Cause = "fault"
+    limit: Name | None = None
     variants: list[Loaded] | None = None
     unchanged: list[str] = []
     read: list[str] = []
@@ -74,6 +84,7 @@ class Runner:
     log: Callable[[str], object]
     relay: Relay | None
     pulse: Callable[[], object]
+    shelf: Shelf | None = None
 
     def __post_init__(self) -> None:
         self.variants: list[Variant] = []
@@ -129,6 +140,7 @@ class Runner:
             feedback=feedback if scored else (),
             output=transcript.contents(),
             script_exit_code=outcome.script_exit_code,
+            limit_met=self._limit_met(outcome, transcript),
             model_calls=outcome.model_calls,
             seconds=time.monotonic() - began,
         )
@@ -148,8 +160,18 @@ class Runner:
         self._running.close()
 
     def _seconds(self, asked: float | None = None) -> float:
-        limits = self.limits.seconds, asked, _card_seconds(self.package)
-        return min(limit for limit in limits if limit)
+        return min(self.limits.seconds, asked or self.limits.seconds)
+
+    def _advice(self, name: Name) -> str:
+        return how_to_raise(name, self.limits, self.package.ceiling)
+
+    def _limit_met(self, outcome: Outcome, transcript: Transcript) -> str:
+        if outcome.script_exit_code or outcome.hidden:
+            for name, refusal in REFUSALS.items():
+                if any(map(refusal.search, transcript.lines)):
+                    limit = f"{KINDS[name].noun} limit of {getattr(self.limits, name)} MB"
+                    return f"It seems to have met the {limit}. {self._advice(name)}"
+        return ""
 
     def _plan(
         self,
@@ -183,10 +205,14 @@ class Runner:
     ) -> tuple[Outcome, Transcript]:
         transcript = Transcript()
         try:
-            return self._converse(plan, seconds, output or {}, solver, transcript), transcript
+            outcome = self._converse(plan, seconds, output or {}, solver, transcript)
         except BaseException:
             self.close()
             raise
+        # Where the caller lowered the time, raising the package's limit would not help.
+        if outcome.limit and (outcome.limit != "seconds" or seconds == self.limits.seconds):
+            outcome.error += f" {self._advice(outcome.limit)}"
+        return outcome, transcript
 
     def _converse(
         self,
@@ -220,14 +246,14 @@ class Runner:
                         return _read_outcome(message)
         except _CannotRun as problem:
             self.close()
-            return Outcome(status=problem.args[0], error=problem.args[1])
+            return problem.outcome
 
     def _send(self, plan: Plan, seconds: float, output: Files) -> Connection:
-        _check_size("The output", output, plan.output_size, "output")
+        _check_size("The output", output, plan.output_size, "output_mb")
         with _stream_faults():
             if not (connection := self._connection):
                 code = self.package.code_files()
-                _check_size("The task's code", code, plan.disk, "disk")
+                _check_size("The task's code", code, plan.disk, "disk_mb")
                 connection = self._running.enter_context(connect(self.sandbox, self.limits))
                 connection.put("code", code)
                 self._connection = connection
@@ -245,10 +271,13 @@ class Runner:
             for name in present
             for inner, path in list_files(folder / name).items()
         }
-        _check_size(f"The data of variant '{plan.variant_name}'", data, plan.disk, "disk")
-        connection.put("data", data)
-        for name in present:
-            connection.send({"kind": "folder", "name": f"data/{name}"})
+        if self.shelf:
+            self.shelf.put(plan.variant_name, present, data)
+        else:
+            _check_size(f"The data of variant '{plan.variant_name}'", data, plan.disk, "disk_mb")
+            connection.put("data", data)
+            for name in present:
+                connection.send({"kind": "folder", "name": f"data/{name}"})
         self._staged = plan.variant_name, data
 
     def _ask_model(self, request: Message) -> Message:
@@ -277,26 +306,35 @@ def open_runner(
     package: Package,
     sandbox: Sandbox,
     *,
-    limits: Limits = DEFAULT_LIMITS,
+    limits: Limits | None = None,
     log: Callable[[str], object] = lambda line: None,
     relay: Relay | None = None,
     pulse: Callable[[], object] = lambda: None,
 ) -> Iterator[Runner]:
-    """Load the package in the sandbox, or raise LoadFailed.
+    """Load the package in the sandbox, or raise LoadFailed. `limits` replace the package's own.
 
     `log` gets each line as it is printed, and `pulse` is called about once a second or oftener,
     even in a silent run. An exception from either ends the run and reaches the caller.
     """
-    runner = Runner(package, sandbox, limits, log, relay, pulse)
     try:
+        limits, is_large = limits or package.run_limits(), package.data_bytes > MOUNTED_FROM
+    except Invalid as error:
+        raise LoadFailed(str(error)) from None
+    with ExitStack() as stack:
+        shelf, parent = None, Path(tempfile.gettempdir())
+        if is_large and isinstance(sandbox, Mounting) and (owner := sandbox.owner_in(parent)):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="fivegate-data-"))
+            shelf = Shelf(Path(folder), owner, may_link=package.is_copy)
+            sandbox = sandbox.mounting(shelf.folder)
+        runner = Runner(package, sandbox, limits, log, relay, pulse, shelf)
+        stack.callback(runner.close)
         runner.load()
         yield runner
-    finally:
-        runner.close()
 
 
 class _CannotRun(Exception):
-    """Takes a status and a reason."""
+    def __init__(self, status: Status, reason: str, limit: Name | None = None) -> None:
+        self.outcome = Outcome(status=status, error=reason, limit=limit)
 
 
 @contextmanager
@@ -336,21 +374,14 @@ def _check_names(output: Files) -> None:
             raise Invalid(f"{clash.pop()!r} is both a file and a folder of the output.")
 
 
-def _check_size(what: str, files: Files, limit: int, kind: str) -> None:
+def _check_size(what: str, files: Files, limit: int, name: Name) -> None:
     size = sum(
         len(file) if isinstance(file, bytes) else file.stat().st_size for file in files.values()
     )
     if size > limit:
+        kind = KINDS[name].noun
         reason = f"{what} takes {-(-size // MB)} MB, over the {kind} limit of {limit // MB} MB."
-        raise _CannotRun("unavailable", reason)
-
-
-def _card_seconds(package: Package) -> float | None:
-    try:
-        seconds = float(package.card["vm"]["timeout"])
-    except (Invalid, KeyError, TypeError, ValueError):
-        return None
-    return seconds if seconds > 0 else None
+        raise _CannotRun("unavailable", reason, name)
 
 
 def _printable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 A back end starts one Python program on a sealed machine and hands back its standard input and
 output. Everything else travels over that stream: the runner's supervisor, the package, each probe.
-So no back end shares a folder with the host, and all of them run the same lifecycle code.
+So all back ends run the same lifecycle code. One that can mount a folder is given large data so.
 """
 
 import os
@@ -11,34 +11,19 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, fields
-from typing import Protocol
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
-from engine.errors import Invalid
+from engine.limits import Limits
 
 # The supervisor mounts over these, so they must exist and hold nothing that the program needs.
 MOUNT_POINTS = ("/dev/shm", "/home", "/media", "/mnt", "/run", "/tmp", "/var/tmp")
+MOUNTED_DATA = "/mnt/data"
 
 
 class SandboxUnavailable(Exception):
     """The sandbox cannot run here. The message names the command that installs or repairs it."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What one run of a package's lifecycle may use."""
-
-    seconds: float = 120
-    memory_mb: int = 2048
-    processes: int = 128
-    disk_mb: int = 2048
-    output_mb: int = 512
-    log_kb: int = 512
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            if not 0 < (value := getattr(self, field.name)) < float("inf"):
-                raise Invalid(f"The limit on {field.name} must be above zero, not {value}.")
 
 
 @dataclass(frozen=True)
@@ -72,6 +57,17 @@ class Sandbox(Protocol):
         The supervisor holds each run to `limits`. A back end that has a ceiling of its own sets it
         with room for `memory_mb` and, as files are kept in memory, for twice `disk_mb`.
         """
+
+
+@runtime_checkable
+class Mounting(Protocol):
+    """A back end that can show a folder of the host's to the program."""
+
+    def owner_in(self, parent: Path) -> tuple[int, int] | None:
+        """The host's user and group that the program runs as. None if it cannot reach `parent`."""
+
+    def mounting(self, folder: Path) -> Sandbox:
+        """The same sandbox, with the folder read-only at MOUNTED_DATA."""
 
 
 @contextmanager

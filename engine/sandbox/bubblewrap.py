@@ -3,6 +3,7 @@
 import os
 import shutil
 import site
+import stat
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -10,7 +11,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from engine.sandbox.base import MOUNT_POINTS, Limits, SandboxUnavailable, Stream, piped
+from engine.sandbox.base import (
+    MOUNT_POINTS,
+    MOUNTED_DATA,
+    Limits,
+    SandboxUnavailable,
+    Stream,
+    piped,
+)
 
 INSTALL = "sudo apt-get install bubblewrap util-linux"
 ALLOW_NAMESPACES = "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
@@ -62,8 +70,17 @@ class Bubblewrap:
     slowdown = 1.0
     python_version = sysconfig.get_python_version()
 
-    def __init__(self, libraries: Path | None = None) -> None:
-        self.libraries = libraries
+    def __init__(self, libraries: Path | None = None, data: Path | None = None) -> None:
+        self.libraries, self.data = libraries, data
+
+    def owner_in(self, parent: Path) -> tuple[int, int] | None:
+        if os.geteuid() != 0:
+            return os.geteuid(), os.getegid()
+        is_open = all(path.stat().st_mode & stat.S_IXOTH for path in (parent, *parent.parents))
+        return (int(NOBODY), int(NOBODY)) if is_open or _may_mount() else None
+
+    def mounting(self, folder: Path) -> "Bubblewrap":
+        return Bubblewrap(self.libraries, folder)
 
     def check(self) -> None:
         with self.start(SELF_TEST, Limits()) as stream:
@@ -115,6 +132,8 @@ class Bubblewrap:
         _add_python(view, ([self.libraries] if self.libraries else []) + _site_folders())
         if self.libraries:
             view.variables["PATH"] += f":{VENV}/libraries/0/bin"
+        if self.data:
+            view.binds[MOUNTED_DATA] = self.data
         return view
 
 
@@ -158,8 +177,7 @@ def _as_nobody(bwrap: str, binds: dict[str, Path]) -> tuple[list[str], dict[str,
     reach a Python under /root, so an outer bwrap first moves each source to a path open to all.
     """
     give_up = [_find("setpriv"), "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
-    capabilities = Path("/proc/self/status").read_text().partition("CapEff:")[2].split()[0]
-    if not int(capabilities, 16) & CAP_SYS_ADMIN:  # As in a container, where root may not mount.
+    if not _may_mount():
         return give_up, binds
     command = [bwrap, "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp"]
     command += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--chdir", "/"]
@@ -167,6 +185,12 @@ def _as_nobody(bwrap: str, binds: dict[str, Path]) -> tuple[list[str], dict[str,
     for inside, source in binds.items():
         command += ["--ro-bind", str(source.resolve()), str(moved[inside])]
     return [*command, *give_up, "--inh-caps=-all"], moved
+
+
+def _may_mount() -> bool:
+    """In a container, root may not."""
+    capabilities = Path("/proc/self/status").read_text().partition("CapEff:")[2].split()[0]
+    return bool(int(capabilities, 16) & CAP_SYS_ADMIN)
 
 
 def _find(program: str) -> str:

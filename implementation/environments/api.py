@@ -11,6 +11,7 @@ from core.errors import Refused
 from core.logs import LogView
 from core.models import Job
 from engine.environments.declaration import MOST_BYTES
+from engine.limits import KINDS
 from experts.auth import ApiView
 from experts.models import Role
 from implementation import packages
@@ -44,11 +45,21 @@ class SavedEnvironmentSerializer(EnvironmentSerializer):
     build = EnvironmentBuildSerializer(allow_null=True)
 
 
+class RunLimitsSerializer(serializers.Serializer[Any]):
+    base = serializers.CharField(help_text="The hash of the package that holds the limits.")
+    seconds = serializers.IntegerField(min_value=1, allow_null=True, default=None)
+    memory_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
+    disk_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
+    output_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
+    in_force = serializers.DictField(child=serializers.FloatField(), read_only=True)
+    ceiling = serializers.DictField(child=serializers.IntegerField(), read_only=True)
+
+
 class SandboxPolicySerializer(serializers.ModelSerializer[SandboxPolicy]):
     class Meta:
         model = SandboxPolicy
-        fields = ["sandbox", "system_sandbox", "require_vm"]
-        extra_kwargs = {name: {"required": True} for name in fields}
+        fields = ["sandbox", "system_sandbox", "require_vm", *KINDS]
+        extra_kwargs = {name: {"required": True} for name in fields if name not in KINDS}
 
 
 class Environment(TaskApiView):
@@ -69,6 +80,29 @@ class Environment(TaskApiView):
         if not (package := packages.current(self.task)):
             raise Refused(services.NO_PACKAGE)
         return {"base": package.hash, **queries.read_declared(self.access, package)}
+
+
+class Limits(TaskApiView):
+    serializer_class = RunLimitsSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """What a run of the current package may use. A null follows the size of its data."""
+        self.access.require_hidden()
+        if not (package := packages.current(self.task)):
+            raise Refused(services.NO_PACKAGE)
+        found = queries.read_limits(self.access, package)
+        shown = {
+            "base": package.hash,
+            **{name: limit.stated for name, limit in found.items()},
+            "in_force": {name: limit.in_force for name, limit in found.items()},
+            "ceiling": {name: limit.ceiling for name, limit in found.items()},
+        }
+        return Response(RunLimitsSerializer(shown).data)
+
+    def put(self, request: Request, pk: int) -> Response:
+        """Replace the limits. This makes a new package."""
+        services.set_limits(self.task, by=self.user, **self.validated())
+        return self.get(request, pk)
 
 
 class Builds(TaskApiView, generics.ListAPIView[Build]):

@@ -2,6 +2,7 @@ from django import forms
 
 from core.forms import ProseField
 from engine.environments.declaration import MOST_BYTES
+from engine.limits import KINDS, Kind
 from implementation.environments.models import SandboxPolicy
 
 
@@ -21,7 +22,20 @@ class DeclarationForm(forms.Form):
     )
 
 
+def _limit(kind: Kind) -> forms.IntegerField:
+    label = f"{kind.noun.capitalize()} ({kind.unit})"
+    return forms.IntegerField(label=label, required=False, min_value=1)
+
+
+class LimitsForm(forms.Form):
+    base = forms.CharField(widget=forms.HiddenInput)
+    seconds = _limit(KINDS["seconds"])
+    memory_mb = _limit(KINDS["memory_mb"])
+    disk_mb = _limit(KINDS["disk_mb"])
+    output_mb = _limit(KINDS["output_mb"])
+
+
 class SandboxPolicyForm(forms.ModelForm[SandboxPolicy]):
     class Meta:
         model = SandboxPolicy
-        fields = ["sandbox", "system_sandbox", "require_vm"]
+        fields = ["sandbox", "system_sandbox", "require_vm", *KINDS]

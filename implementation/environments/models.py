@@ -1,7 +1,9 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from core.models import Immutable, Job, Policy
+from engine.limits import KINDS, LARGEST, Stated
 from experts.models import User
 from submissions.models import Task
 
@@ -14,6 +16,11 @@ class SandboxName(models.TextChoices):
 
 
 SYSTEM_SANDBOXES = [choice for choice in SandboxName.choices if choice[0] != SandboxName.BUBBLEWRAP]
+
+
+def _ceiling(label: str, default: int, help_text: str = "") -> "models.IntegerField[int, int]":
+    bounds = [MinValueValidator(1), MaxValueValidator(LARGEST)]
+    return models.IntegerField(label, default=default, validators=bounds, help_text=help_text)
 
 
 class SandboxPolicy(Policy):
@@ -32,10 +39,20 @@ class SandboxPolicy(Policy):
         help_text="bubblewrap takes no apt packages, and neither it nor Docker a Containerfile.",
     )
     require_vm = models.BooleanField(
-        "Require the virtual machine for the run that counts at gate 4",
+        "Run all task code in the virtual machine",
         default=False,
-        help_text="A package then goes to QC only if its last audit ran in the virtual machine.",
+        help_text="That includes drafts' audits, tried files, trials and exports.",
     )
+    seconds = _ceiling("Most time for a run, in seconds", 7200)
+    memory_mb = _ceiling("Most memory for a run, in MB", 16_384)
+    disk_mb = _ceiling(
+        "Most disk for a run, in MB", 16_384, "What a run writes is held in the worker's memory."
+    )
+    output_mb = _ceiling("Largest output, in MB", 8192)
+
+    @property
+    def ceiling(self) -> Stated:
+        return {name: getattr(self, name) for name in KINDS}
 
 
 class Lock(Immutable):

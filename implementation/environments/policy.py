@@ -1,4 +1,4 @@
-"""Which sandbox runs a package, and whether that run counts."""
+"""Which sandbox runs a package, within what ceiling, and whether that run counts."""
 
 from contextlib import suppress
 
@@ -11,9 +11,11 @@ from implementation.environments.models import SandboxName, SandboxPolicy
 from implementation.models import Package, Run
 
 
-def set_policy(*, by: User, sandbox: str, system_sandbox: str, require_vm: bool) -> SandboxPolicy:
+def set_policy(*, by: User, **choices: str | bool | int) -> SandboxPolicy:
     by.require(Role.ADMIN)
-    policy = SandboxPolicy(sandbox=sandbox, system_sandbox=system_sandbox, require_vm=require_vm)
+    policy = SandboxPolicy.load()
+    for name, choice in choices.items():
+        setattr(policy, name, choice)
     policy.save()
     return policy
 
@@ -27,13 +29,18 @@ def declared_files(package: Package) -> dict[str, bytes]:
     return {name: blob.read(4 * MOST_BYTES + 4) for name, blob in blobs.load(found).items()}
 
 
+def allowed_sandbox(name: str) -> str:
+    """Asked when work is queued, and again when it starts, since the policy may have changed."""
+    return SandboxName.QEMU.value if SandboxPolicy.load().require_vm else name
+
+
 def usual_sandbox(declaration: Declaration) -> str:
     policy = SandboxPolicy.load()
     fits = policy.sandbox in sandboxes_for(declaration)
-    return policy.sandbox if fits else policy.system_sandbox
+    return allowed_sandbox(policy.sandbox if fits else policy.system_sandbox)
 
 
-def choose_sandbox(package: Package, depth: str, asked: str = "") -> str:
+def choose_sandbox(package: Package, *, asked: str = "") -> str:
     """An engineer may ask for the VM or the admin's choice, and never for something weaker."""
     declaration = Declaration()
     with suppress(Invalid):  # The run says what is wrong with it.
@@ -41,8 +48,7 @@ def choose_sandbox(package: Package, depth: str, asked: str = "") -> str:
     usual = usual_sandbox(declaration)
     if asked and asked not in (allowed := dict.fromkeys([usual, SandboxName.QEMU.value])):
         raise Refused(f"This package can run in {' or '.join(allowed)}, not in '{asked}'.")
-    counts = depth == Run.Depth.FULL and package.revision_id is not None
-    return asked or (SandboxName.QEMU if counts and SandboxPolicy.load().require_vm else usual)
+    return asked or usual
 
 
 def blockers(run: Run) -> list[str]:

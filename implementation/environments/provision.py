@@ -9,7 +9,7 @@ from engine.environments.declaration import Declaration
 from engine.environments.versions import read_versions
 from engine.sandbox import Sandbox, SandboxUnavailable
 from implementation.environments.models import Build, Lock
-from implementation.environments.policy import choose_sandbox, declared_files
+from implementation.environments.policy import allowed_sandbox, declared_files, usual_sandbox
 from implementation.models import Package, Run
 
 
@@ -17,24 +17,27 @@ def sandbox_for_run(run: Run, job: Lease) -> Sandbox:
     """Also records the exact versions, at once, so that a run that fails has them too."""
     declaration = Declaration.from_files(declared_files(run.package))
     sandbox, run.versions = _provide(declaration, run.sandbox, job)
-    run.save(update_fields=["versions"])
+    run.sandbox = sandbox.name
+    run.save(update_fields=["sandbox", "versions"])
     return sandbox
 
 
 def sandbox_for_package(package: Package, job: Lease) -> Sandbox:
     """For grading that is not a dry-run, such as a trial's."""
     declaration = Declaration.from_files(declared_files(package))
-    return _provide(declaration, choose_sandbox(package, Run.Depth.BASIC), job)[0]
+    return _provide(declaration, usual_sandbox(declaration), job)[0]
 
 
 def perform_build(job: Lease) -> None:
     build = Build.objects.get(job=job.job_id)
-    _, build.versions = _provide(Declaration.parse(**build.declared), build.sandbox, job)
+    sandbox, build.versions = _provide(Declaration.parse(**build.declared), build.sandbox, job)
+    build.sandbox = sandbox.name
     with job.commit():
-        build.save(update_fields=["versions"])
+        build.save(update_fields=["sandbox", "versions"])
 
 
 def _provide(declaration: Declaration, name: str, job: Lease) -> tuple[Sandbox, dict[str, Any]]:
+    name = allowed_sandbox(name)
     key = {"declaration": declaration.hash, "sandbox": name}
     lock = Lock.objects.filter(**key).first()
     try:

@@ -1,20 +1,24 @@
-"""Declaring a task's software, and building it."""
+"""Declaring a task's software and limits, and building the software."""
+
+from collections.abc import Iterable
 
 from django.db import transaction
 
 from core import blobs, jobs
-from core.errors import Forbidden, Refused, Stale
+from core.blobs import Manifest
+from core.errors import Forbidden, Invalid, Refused, Stale
 from core.models import Job
+from engine import limits
 from engine.environments.declaration import FILES, Declaration
 from experts.models import User
 from implementation import packages
-from implementation.environments.models import Build
+from implementation.environments.models import Build, SandboxPolicy
 from implementation.environments.policy import declared_files, usual_sandbox
 from implementation.models import Package
 from submissions.models import Seat, Task
 from submissions.seats import require_seat
 
-NO_PACKAGE = "Software is declared in a package. Build or upload one first."
+NO_PACKAGE = "Software and limits are declared in a package. Build or upload one first."
 
 
 def declare(
@@ -26,20 +30,29 @@ def declare(
     stored = blobs.store_all(declaration.files())
     with transaction.atomic():
         task = packages.lock_for_engineer(task, by)
-        package = _current(task)
-        if package.hash != base:
-            raise Stale("The package changed after you opened it. Copy your edit, and reload.")
-        folder = f"tasks/{package.slug}/"
-        old = {folder + name for name in FILES.values()}
-        manifest = {path: hash_ for path, hash_ in package.manifest.items() if path not in old}
-        manifest |= {folder + name: hash_ for name, hash_ in stored.items()}
-        if manifest != package.manifest:
-            packages.add(task, manifest, by=by, slug=package.slug, source=Package.Source.EDITED)
+        _replace(task, FILES.values(), stored, by=by, base=base)
         if not declaration:
             return None
         same = task.builds.filter(hash=declaration.hash, sandbox=usual_sandbox(declaration))
         sound = same.exclude(job__state__in=[Job.State.FAILED, Job.State.CANCELLED])
         return sound.last() or _queue(task, declaration, by)
+
+
+def set_limits(task: Task, *, by: User, base: str, **given: int | None) -> None:
+    """Put the limits in a new package. One that is not given follows the size of the data."""
+    require_seat(task, by, Seat.Kind.ENGINEER)
+    stated = {name: value for name in limits.KINDS if (value := given.get(name))}
+    ceiling = SandboxPolicy.load().ceiling
+    for name, value in stated.items():
+        if value > ceiling[name]:
+            kind = limits.KINDS[name]
+            raise Invalid(
+                f"The {kind.noun} limit can be at most {ceiling[name]:,} {kind.unit} here. "
+                "An admin can raise that ceiling under Admin → Sandboxes."
+            )
+    stored = blobs.store_all({limits.FILE: limits.dump(stated)} if stated else {})
+    with transaction.atomic():
+        _replace(packages.lock_for_engineer(task, by), [limits.FILE], stored, by=by, base=base)
 
 
 @transaction.atomic
@@ -60,6 +73,19 @@ def cancel_build(build: Build, *, by: User) -> None:
         raise Forbidden("Only the task's engineer, or an admin, can cancel a build.")
     if not jobs.cancel(build.job):
         raise Refused("This build has already ended.")
+
+
+def _replace(task: Task, old: Iterable[str], new: Manifest, *, by: User, base: str) -> None:
+    """Swap some files of the task's folder for others."""
+    package = _current(task)
+    if package.hash != base:
+        raise Stale("The package changed after you opened it. Copy your edit, and reload.")
+    folder = f"tasks/{package.slug}/"
+    gone = {folder + name for name in old}
+    manifest = {path: hash_ for path, hash_ in package.manifest.items() if path not in gone}
+    manifest |= {folder + name: hash_ for name, hash_ in new.items()}
+    if manifest != package.manifest:
+        packages.add(task, manifest, by=by, slug=package.slug, source=Package.Source.EDITED)
 
 
 def _current(task: Task) -> Package:

@@ -4,6 +4,7 @@ from implementation.environments import api, views
 
 pages = [
     path("", views.environment, name="task"),
+    path("limits/", views.limits, name="limits"),
     path("builds/", views.start_build, name="start_build"),
     path("builds/<int:build_id>/", views.build, name="build"),
     path("builds/<int:build_id>/log/", views.build_log, name="build_log"),
@@ -11,6 +12,7 @@ pages = [
 ]
 api_routes = [
     path("", api.Environment.as_view(), name="api_environment"),
+    path("limits/", api.Limits.as_view(), name="api_limits"),
     path("builds/", api.Builds.as_view(), name="api_builds"),
     path("builds/<int:build_id>/", api.BuildDetail.as_view(), name="api_build"),
     path("builds/<int:build_id>/log/", api.BuildLog.as_view(), name="api_build_log"),

@@ -10,7 +10,7 @@ from experts.auth import Request, role_required
 from experts.models import Role
 from implementation import packages
 from implementation.environments import queries, services
-from implementation.environments.forms import DeclarationForm, SandboxPolicyForm
+from implementation.environments.forms import DeclarationForm, LimitsForm, SandboxPolicyForm
 from implementation.environments.models import SandboxPolicy
 from implementation.environments.policy import set_policy
 from submissions.access import Access
@@ -40,6 +40,21 @@ def environment(request: Request, access: Access) -> HttpResponse:
         page=paginate(request, builds, BUILDS_SHOWN),
         libraries=LIBRARIES,
     )
+
+
+@task_view
+def limits(request: Request, access: Access) -> HttpResponse:
+    access.require_hidden()
+    package = packages.current(access.task)
+    found = queries.read_limits(access, package) if package else {}
+    stated = {name: limit.stated for name, limit in found.items()}
+    form = bind(LimitsForm, request, initial={"base": package and package.hash, **stated})
+    if attempt(form, services.set_limits, access.task, by=request.user):
+        messages.success(request, "Saved. The next dry-run has these limits.")
+        return redirect("implementation:task", access.task.pk)
+    editable = package and access.open_seat(Seat.Kind.ENGINEER)
+    shown = form if editable or form.is_bound else None
+    return render_task(request, access, "environments/limits.html", limits=found, form=shown)
 
 
 @task_view

@@ -1,8 +1,8 @@
 """Dry-run and audit task packages, with no server.
 
-PATH is a bundle, a zip of one, or one task's folder. The exit code is 0 if nothing blocks, 1 if a
-finding does, and 2 if the check could not run. A task that could not be checked in full is
-`incomplete`, never a pass.
+PATH is a bundle, a zip of one, or one task's folder. The exit code is 0 if every task passes,
+1 if a finding blocks, 2 if the check could not run, and 3 if nothing blocks but a task could not be
+checked in full.
 
 Example:
     fivegate check my-bundle --task 'legal/*' --evidence findings/
@@ -61,13 +61,13 @@ def run(args: argparse.Namespace) -> int:
         if args.json:
             print(json.dumps({"tasks": [], "error": str(error)}))
         return 2
+    verdicts = Counter(report.verdict for report in reports)
     if args.json:
         print(json.dumps({"tasks": [report.model_dump(mode="json") for report in reports]}))
     elif len(reports) > 1:
-        verdicts = Counter(report.verdict for report in reports)
         counts = ", ".join(f"{verdicts[name]} {name}" for name in ("pass", "fail", "incomplete"))
         print(f"{len(reports)} tasks: {counts}.")
-    return 1 if any(report.blocking for report in reports) else 0
+    return 1 if verdicts["fail"] else 3 if verdicts["incomplete"] else 0
 
 
 def _check(package: Package, sandbox: str, log: Callable[[str], None]) -> Report:

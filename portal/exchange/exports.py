@@ -17,7 +17,7 @@ from engine.exchange.bundle import Member, merge_manifests, task_lists
 from experts.models import User
 from implementation import packages
 from implementation.environments.policy import choose_sandbox
-from implementation.models import Package, Run
+from implementation.models import Package
 from portal.exchange.models import Export, Provenance
 from submissions.access import Access, visible_tasks
 from submissions.models import Exposure, Task
@@ -171,7 +171,7 @@ def _harbor(package: Package, tiers: list[str], stack: ExitStack, log: Log) -> d
     on_disk = stack.enter_context(packages.on_disk(package))
     require_exportable(on_disk)
     try:
-        sandbox = sandbox_for(on_disk, choose_sandbox(package, Run.Depth.BASIC), log)
+        sandbox = sandbox_for(on_disk, choose_sandbox(package), log)
         with open_runner(on_disk, sandbox) as runner:
             variants = runner.variants
     except LoadFailed as error:

@@ -24,6 +24,17 @@ def hold(folder: Path) -> Path:
     return Path(f"/proc/self/fd/{os.open(folder, os.O_PATH)}")
 
 
+def make_store() -> None:
+    """An empty store, but for the data that the host has mounted in its place."""
+    data = STORE / "data"
+    mounted = hold(data) if data.is_dir() else None
+    linux.mount("tmpfs", STORE, "tmpfs", linux.NO_SUID_OR_DEVICES, "size=100%")
+    if mounted:
+        data.mkdir()
+        linux.bind(mounted, data)
+        os.close(int(mounted.name))
+
+
 def hold_store() -> Path:
     linux.bind(STORE, STORE, read_only=True)
     return hold(STORE)

@@ -202,16 +202,19 @@ def _explain(error: BaseException, plan: Plan) -> Message:
     if library := _missing_library(error, plan):
         text = f"The library '{library}' is not installed{where}."
         return {"status": "unavailable", "cause": "library", "error": text}
-    text, cause = text + where, "fault"
+    text, cause, limit = text + where, "fault", None
     if isinstance(error, MemoryError):
-        text = f"It went over the memory limit of {plan.memory // MB} MB{where}."
+        text, limit = (
+            f"It went over the memory limit of {plan.memory // MB} MB{where}.",
+            "memory_mb",
+        )
     elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
-        text = f"It went over the disk limit of {plan.disk // MB} MB{where}."
+        text, limit = f"It went over the disk limit of {plan.disk // MB} MB{where}.", "disk_mb"
     elif isinstance(error, FileNotFoundError):
         cause = "fault" if f"{BUNDLE}/tasks/" in str(error) else "data"
         if LINUX_ROOT in str(error):
             text += ". main.py does not run on the task's machine: read it through the session."
-    return {"status": "crashed", "cause": cause, "error": text}
+    return {"status": "crashed", "cause": cause, "error": text, "limit": limit}
 
 
 def _missing_library(error: BaseException | None, plan: Plan) -> str | None:

@@ -25,6 +25,9 @@ FILE_NAME = re.compile(r"[\w.-]+\.\w+")
 class Stop(Exception):
     """Ends the run with a status and a reason, whatever the grader would make of the error."""
 
+    def __init__(self, status: str, error: str, limit: str | None = None) -> None:
+        self.outcome = {"status": status, "error": error, "limit": limit}
+
 
 class Machine:
     def __init__(self, plan: Plan, supervisor: Wire) -> None:
@@ -141,7 +144,8 @@ class Machine:
 
     def send_files(self, files: dict[str, Path], what: str) -> None:
         if sum(path.stat().st_size for path in files.values()) > self.plan.output_size:
-            raise Stop("crashed", f"{what} is over the limit of {self.plan.output_size // MB} MB.")
+            error = f"{what} is over the limit of {self.plan.output_size // MB} MB."
+            raise Stop("crashed", error, "output_mb")
         for name, path in files.items():
             with path.open("rb") as file:
                 self.supervisor.send_file(name, file)
@@ -231,10 +235,12 @@ def main(plan: Plan, control: int, door: socket.socket) -> None:
     supervisor = Wire(control, control)
     try:
         Machine(plan, supervisor).serve(door)
-    except Stop as stop:
-        status, reason = stop.args
+    except Stop as error:
+        stop = error
     except OSError as error:
-        status, reason = "crashed", f"The task's machine failed: {error}"
+        stop = Stop("crashed", f"The task's machine failed: {error}")
         if error.errno == errno.ENOSPC:
-            reason = f"It went over the disk limit of {plan.disk // MB} MB."
-    supervisor.send({"kind": "failed", "status": status, "error": reason})
+            stop = Stop(
+                "crashed", f"It went over the disk limit of {plan.disk // MB} MB.", "disk_mb"
+            )
+    supervisor.send({"kind": "failed", **stop.outcome})

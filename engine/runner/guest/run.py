@@ -27,8 +27,10 @@ PHASES = {
 
 
 class Ended(Exception):
-    def __init__(self, status: str, error: str, cause: str = "fault") -> None:
-        self.outcome = {"status": status, "error": error, "cause": cause}
+    def __init__(
+        self, status: str, error: str, cause: str = "fault", limit: str | None = None
+    ) -> None:
+        self.outcome = {"status": status, "error": error, "cause": cause, "limit": limit}
 
 
 @dataclass
@@ -196,7 +198,7 @@ class Run:
             case {"kind": "done"}:
                 child.reply = message
             case {"kind": "failed", "status": status, "error": error} if status != "scored":
-                raise Ended(status, error, message.get("cause", "fault"))
+                raise Ended(status, error, message.get("cause", "fault"), message.get("limit"))
             case {"kind": "read" | "hidden" as kind, "text": str(text)}:
                 if len(self.notes[kind]) < MAX_NOTES:
                     self.notes[kind].append(text[:1000])
@@ -231,15 +233,15 @@ class Run:
     def check_limits(self) -> None:
         now = time.monotonic()
         if now > self.deadline:
-            limit = f"{self.seconds:g} s"
-            raise Ended("timeout", f"{PHASES[self.phase]} ran past the time limit of {limit}.")
+            error = f"{PHASES[self.phase]} ran past the time limit of {self.seconds:g} s."
+            raise Ended("timeout", error, limit="seconds")
         if now - self.last_tick > TICK * self.plan.slowdown:
             self.last_tick = now
             # RLIMIT_DATA holds each process alone; this holds them together.
             spare = [child.pid for child in self.next.children] if self.next else []
             if linux.memory_of_descendants(but=spare) > self.plan.memory:
-                limit = f"{self.plan.memory // MB} MB"
-                raise Ended("crashed", f"It went over the memory limit of {limit}.")
+                error = f"It went over the memory limit of {self.plan.memory // MB} MB."
+                raise Ended("crashed", error, limit="memory_mb")
         if now - self.last_pulse > 1:
             self.last_pulse = now
             self.tell({"kind": "pulse"})

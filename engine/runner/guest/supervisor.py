@@ -83,7 +83,7 @@ def main() -> None:
     os.umask(0o022)
     gc.set_threshold(50_000)  # Most runs end before a collection could repay its cost.
     linux.become_supervisor()
-    linux.mount("tmpfs", folders.STORE, "tmpfs", linux.NO_SUID_OR_DEVICES, "size=100%")
+    folders.make_store()
     host.send({"kind": "ready"})
     with suppress(EOFError):
         serve(host)

@@ -53,7 +53,7 @@ def make_package(root, *, evaluate, start=None, files=None, system="linux"):
     """
     folder = TASK + "/{}/{}" if system == "linux" else r"E:\agenthle\sample\task\{}\{}"
     main = MAIN.format(names=list(evaluate), folder=folder, system=system)
-    data = {}
+    data = {"tasks/sample/task/task_card.json": "{}"}
     for name, body in evaluate.items():
         main += HOOK.format("start", name, indent(dedent((start or {}).get(name, "pass")), "    "))
         main += HOOK.format("evaluate", name, indent(dedent(body), "    "))

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from engine.audit import audit
 from engine.errors import Invalid
 from engine.package import Package
 from engine.runner import Feedback, LoadFailed, StartFailed, open_runner
@@ -206,7 +207,9 @@ def test_data_beyond_the_disk_limit_cannot_be_checked(sandbox, tmp_path):
         grade = runner.grade("base")
 
     assert grade.status == "unavailable"
-    assert grade.error == "The data of variant 'base' takes 3 MB, over the disk limit of 1 MB."
+    assert grade.error.startswith(
+        "The data of variant 'base' takes 3 MB, over the disk limit of 1 MB."
+    )
 
 
 def test_the_cards_time_limit_caps_a_run(sandbox, tmp_path):
@@ -214,7 +217,7 @@ def test_the_cards_time_limit_caps_a_run(sandbox, tmp_path):
     package = make_package(tmp_path, evaluate={"base": "await asyncio.sleep(600)"}, files=card)
 
     with open_runner(package, sandbox) as runner:
-        assert runner.grade("base").error.endswith("ran past the time limit of 0.3 s.")
+        assert "ran past the time limit of 0.3 s." in runner.grade("base").error
 
 
 def test_a_silent_run_can_be_cancelled_and_the_runner_used_again(sandbox, tmp_path):
@@ -258,3 +261,13 @@ def test_a_package_that_does_not_load_says_why(sandbox, tmp_path, main, cause, m
         pass
 
     assert failure.value.cause == cause
+
+
+def test_a_variant_that_load_leaves_out_blocks(sandbox, tmp_path):
+    files = {"data/sample/task/second/reference/answer.txt": "7"}
+
+    report = audit(
+        make_package(tmp_path, evaluate={"base": COMPARE}, files=files), sandbox, depth="basic"
+    )
+
+    assert [(found.code, found.variant) for found in report.blocking] == [("load_failed", "second")]

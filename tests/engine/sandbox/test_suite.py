@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from engine import scratch
 from engine.runner import open_runner
 from engine.sandbox import Limits, SandboxUnavailable, get_sandbox
 from tests.conftest import ROOT
@@ -327,7 +328,8 @@ def test_the_disk_limit_counts_all_folders_together(runner):
 def test_the_output_is_limited_even_when_it_takes_no_room(runner):
     grade = as_solver(runner, "truncate -s 3M output/a output/b")
 
-    assert (grade.status, grade.error) == ("crashed", "The output is over the limit of 4 MB.")
+    assert grade.status == "crashed"
+    assert grade.error.startswith("The output is over the limit of 4 MB. An engineer can raise")
 
 
 def test_the_log_is_limited_and_the_run_still_scored(runner):
@@ -401,16 +403,17 @@ def test_the_log_is_live_and_an_error_from_it_ends_everything(sandbox, package):
 HOST = """
 import sys
 from pathlib import Path
+from engine import scratch
 from engine.package import Package
 from engine.runner import open_runner
 from engine.sandbox import get_sandbox
 package = Package(Path(sys.argv[1]), "sample/task")
-with open_runner(package, get_sandbox(sys.argv[2]), log=print) as runner:
+with scratch.own_folder(), open_runner(package, get_sandbox(sys.argv[2]), log=print) as runner:
     runner.grade("compare", script=sys.stdin.read())
 """
 
 
-def test_nothing_is_left_when_the_host_is_killed(sandbox, package, tmp_path):
+def test_nothing_is_left_when_the_host_is_killed(sandbox, package, tmp_path, monkeypatch):
     marker = uuid.uuid4().hex
     with subprocess.Popen(
         [sys.executable, "-u", "-c", HOST, package.root, sandbox.name],
@@ -428,4 +431,6 @@ def test_nothing_is_left_when_the_host_is_killed(sandbox, package, tmp_path):
 
     assert family
     assert survivors(family) == set()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    scratch.sweep()
     assert list(tmp_path.iterdir()) == []

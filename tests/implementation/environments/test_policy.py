@@ -1,7 +1,11 @@
 import pytest
 
 from core.errors import Refused
+from core.jobs import Lease
+from core.models import Job
+from engine.sandbox import SandboxUnavailable
 from implementation import gate, packages, runs, services
+from implementation.environments import provision
 from implementation.environments.models import SandboxPolicy
 from implementation.environments.policy import choose_sandbox
 from submissions.lifecycle import Seen
@@ -15,6 +19,7 @@ pytestmark = pytest.mark.django_db
 def test_the_admin_sets_the_policy_on_the_page_and_by_api(web, api):
     admin, url = person("admin"), "/api/v1/sandbox-policy/"
     chosen = {"sandbox": "podman", "system_sandbox": "qemu", "require_vm": True}
+    chosen |= {"seconds": 60, "memory_mb": 500, "disk_mb": 600, "output_mb": 70}
     other = {"sandbox": "docker", "system_sandbox": "docker", "require_vm": False}
 
     web(admin).post("/admin/sandboxes/", chosen)
@@ -22,7 +27,7 @@ def test_the_admin_sets_the_policy_on_the_page_and_by_api(web, api):
     assert api(admin).get(url).json() == chosen
     assert api(person("engineer")).put(url, other, format="json").status_code == 403
     assert api(admin).put(url, other | {"sandbox": "none"}, format="json").status_code == 400
-    assert api(admin).put(url, other, format="json").json() == other
+    assert api(admin).put(url, other, format="json").json() == chosen | other
     assert SandboxPolicy.load().sandbox == "docker"
 
 
@@ -40,7 +45,7 @@ def test_the_declared_software_decides_the_sandbox(usual, name, text, expected):
     task = packaged_task()
     package = add_package(task, {f"tasks/{task.slug}/environment/{name}": text.encode()})
 
-    assert choose_sandbox(package, "full") == expected
+    assert choose_sandbox(package) == expected
 
 
 def test_an_engineer_may_ask_for_the_vm_but_not_for_a_weaker_sandbox():
@@ -63,9 +68,31 @@ def test_where_the_vm_is_required_only_its_audit_counts():
     assert gate.blockers(package) == [
         "Dry-run the package again: the audit that counts must run in the virtual machine."
     ]
-    assert choose_sandbox(package, "basic") == "bubblewrap"
     assert recorded_run(package).sandbox == "qemu"
     assert gate.blockers(package) == []
+
+
+def test_where_the_vm_is_required_no_kind_of_run_starts_elsewhere(monkeypatch):
+    task = packaged_task()
+    draft = packages.create(task, {}, revision=None, slug=task.slug, source="built", by=None)
+    queued_before = runs.start(task, by=engineer_of(task), depth="basic")
+    SandboxPolicy(require_vm=True).save()
+    asked = []
+
+    def prepare(declaration, name, log, lock):
+        asked.append(name)
+        raise SandboxUnavailable("It has no image.")
+
+    monkeypatch.setattr(provision, "prepare", prepare)
+
+    assert runs.queue(draft, by=None).sandbox == choose_sandbox(draft) == "qemu"
+    run_jobs("implementation.run")
+    with pytest.raises(Refused, match="cannot use the qemu sandbox"):
+        provision.sandbox_for_package(draft, Lease(0, None))
+    with pytest.raises(Refused, match="can run in qemu, not in 'bubblewrap'"):
+        runs.start(task, by=engineer_of(task), sandbox="bubblewrap")
+    assert asked == ["qemu"] * 3
+    assert fresh(queued_before).job.state == Job.State.FAILED
 
 
 def pass_gate_4(**policy):

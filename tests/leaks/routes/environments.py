@@ -22,6 +22,7 @@ def routes(world):
     build = world.rows.build
     by_name = {
         "task start_build api_environment api_builds": call(build.task_id),
+        "limits api_limits": call(build.task_id),
         "build build_log cancel_build api_build api_build_log api_cancel_build": call(
             build.task_id, build.pk
         ),
