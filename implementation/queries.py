@@ -10,6 +10,7 @@ from core import blobs
 from core.models import Blob, Job
 from implementation.models import Package, Run
 from submissions.access import Access
+from submissions.history import moves
 from submissions.models import Entry, Stage
 
 MAX_EDITED_BYTES = 500_000
@@ -24,7 +25,7 @@ def sent_back(access: Access) -> Entry | None:
     """The move, with its reason, that brought the task back to gate 4 from further on."""
     if access.task.stage != Stage.IMPLEMENTATION or not access.sees_hidden:
         return None
-    last = access.task.history.exclude(to_stage="").last()
+    last = moves(access.task).last()
     further_on = (Stage.QC, Stage.ADMITTED, Stage.QUARANTINED)
     return last if last and last.from_stage in further_on else None
 

@@ -1,7 +1,9 @@
 """Fault reports, quarantine and repair. Where `by` is None, the portal itself is acting."""
 
+from typing import Any
+
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
@@ -11,9 +13,10 @@ from experts.services import notify
 from qc import committee, gate, queries
 from qc.models import Fault
 from qc.services import BACK_TO
+from review.rounds import lock_round, settle
 from submissions.access import Access
 from submissions.history import record
-from submissions.lifecycle import Seen, lock, move
+from submissions.lifecycle import Seen, lift_quarantine, lock, move
 from submissions.models import Entry, Stage, Task, Variant
 
 State = Fault.State
@@ -69,14 +72,25 @@ def raise_alarm(task: Task, *, key: str, text: str, variant: Variant | None = No
     return _open(task, None, text, variant, key=key)
 
 
+def awaiting_ruling(task: Task) -> QuerySet[Fault]:
+    """The open reports, and upheld ones that have come back to QC with nothing changed."""
+    unmended = [fault.pk for fault in queries.unmended(task)] if task.stage == Stage.QC else []
+    return task.faults.filter(Q(state=State.OPEN) | Q(pk__in=unmended))
+
+
 @transaction.atomic
 def dismiss(task: Task, *, by: User, fault: int, reason: str) -> None:
-    task = lock(task)
-    committee.require_ruler(task, by)
-    if not _rule(task.faults.filter(pk=fault), State.DISMISSED, reason):
-        raise Refused("That report is not open. Someone may have ruled on it first.")
-    record(task, "dismissed a fault report", by=by, note=reason, link=_link(task))
-    gate.advance(task)
+    found = _lock_for_ruling(task, by, fault)
+    _close(found, State.DISMISSED, "dismissed a fault report", by, reason)
+
+
+@transaction.atomic
+def mark_repaired(task: Task, *, by: User, fault: int, reason: str) -> None:
+    """For a true fault that was mended while its report stood open."""
+    found = _lock_for_ruling(task, by, fault)
+    if not queries.has_changed_since(found):
+        raise Refused("The task has not changed since this report, so nothing has repaired it.")
+    _close(found, State.REPAIRED, "found a reported fault to be repaired", by, reason)
 
 
 @transaction.atomic
@@ -87,10 +101,12 @@ def quarantine(
     reason: str,
     variant: Variant | None = None,
     seen: Seen | None = None,
+    fault: int | None = None,
 ) -> None:
-    """Take the task, or one variant, out of the pool. That upholds the open reports on it.
+    """Take the task, or one variant, out of the pool.
 
-    Any admin may do this, even its author: it admits nothing and publishes nothing.
+    Any admin may do this, even its author: it admits nothing and publishes nothing. From someone
+    who may rule, it upholds the open reports on it, or only the one that `fault` names.
     """
     task = lock(task, seen)
     if by and not by.is_admin:
@@ -106,8 +122,10 @@ def quarantine(
         entry = record(task, f"quarantined the variant “{variant}”", by=by, note=reason)
         notify(task.authors, "qc/fault", task=task, news=f"Its variant “{variant}” is quarantined")
     about = task.faults.filter(variant=variant) if variant else task.faults.all()
-    if not _rule(about, State.UPHELD, reason):
-        _write(task, entry, reason, variant, state=State.UPHELD)
+    about = about.filter(pk=fault) if fault else about
+    upheld = {"state": State.UPHELD, "quarantine": entry}
+    if not (by and committee.may_rule(task, by) and _rule(about, ruling=reason, **upheld)):
+        _write(task, entry, reason, variant, key=Fault.QUARANTINE, **upheld)
     gate.advance(task)
 
 
@@ -125,12 +143,12 @@ def repair(task: Task, *, by: User, seen: Seen, to: str, reason: str) -> None:
     move(task, BACK_TO[to], f"sent the task to the {to} for repair", by=by, note=reason)
     # Only a ruling closes a report: one that is left open comes before the next committee.
     if committee.may_rule(task, by):
-        _rule(task.faults.all(), State.UPHELD, reason)
+        _rule(task.faults.all(), state=State.UPHELD, ruling=reason)
 
 
 @transaction.atomic
 def lift(task: Task, *, by: User, seen: Seen, reason: str, variant: Variant | None = None) -> None:
-    """A false alarm. A variant is back in the pool at once; a whole task goes back to its gate."""
+    """Undo one quarantine, and nothing else. A report that it upheld is open again."""
     task = lock(task, seen, at=Stage.ADMITTED if variant else Stage.QUARANTINED)
     committee.require_ruler(task, by)
     upheld = task.faults.filter(state=State.UPHELD)
@@ -138,19 +156,29 @@ def lift(task: Task, *, by: User, seen: Seen, reason: str, variant: Variant | No
         if not task.variants.filter(pk=variant.pk, quarantined=True).update(quarantined=False):
             raise Refused(f"The variant “{variant}” is not quarantined.")
         record(task, f"lifted the quarantine of the variant “{variant}”", by=by, note=reason)
-        upheld = upheld.filter(variant=variant)
+        upheld = upheld.filter(variant=variant, quarantine__to_stage="")
     else:
-        move(task, _way_back(task), "lifted the quarantine", by=by, note=reason)
-        upheld = upheld.exclude(variant__quarantined=True)
-    upheld.update(state=State.DISMISSED, ruling=reason)
+        upheld = upheld.filter(quarantine=lift_quarantine(task, by=by, reason=reason))
+    upheld.filter(key=Fault.QUARANTINE).update(state=State.DISMISSED, ruling=reason)
+    upheld.update(state=State.OPEN, ruling="", quarantine=None)
+    if task.stage == Stage.REVIEW:
+        settle(lock_round(task))
     gate.advance(task)
 
 
-def _way_back(task: Task) -> Stage:
-    was = task.history.filter(to_stage=Stage.QUARANTINED).latest("pk").from_stage
-    if was in (Stage.ADMITTED, Stage.QC):
-        return Stage.QC
-    return Stage.IMPLEMENTATION if was == Stage.IMPLEMENTATION else Stage.CHANGES
+def _lock_for_ruling(task: Task, by: User, fault: int) -> Fault:
+    task = lock(task)
+    committee.require_ruler(task, by)
+    if (found := awaiting_ruling(task).filter(pk=fault).first()) is None:
+        raise Refused("That report is not open. Someone may have ruled on it first.")
+    return found
+
+
+def _close(fault: Fault, state: Fault.State, text: str, by: User, reason: str) -> None:
+    fault.state, fault.ruling = state, reason
+    fault.save(update_fields=["state", "ruling"])
+    record(fault.task, text, by=by, note=reason, link=_link(fault.task))
+    gate.advance(fault.task)
 
 
 def _open(task: Task, by: User | None, text: str, variant: Variant | None, key: str = "") -> Fault:
@@ -169,7 +197,7 @@ def _open(task: Task, by: User | None, text: str, variant: Variant | None, key: 
     return fault
 
 
-def _write(task: Task, entry: Entry, text: str, variant: Variant | None, **fields: str) -> Fault:
+def _write(task: Task, entry: Entry, text: str, variant: Variant | None, **fields: Any) -> Fault:
     return task.faults.create(
         variant=variant,
         package=queries.package_of(task),
@@ -180,8 +208,8 @@ def _write(task: Task, entry: Entry, text: str, variant: Variant | None, **field
     )
 
 
-def _rule(faults: QuerySet[Fault], state: Fault.State, reason: str) -> int:
-    return faults.filter(state=State.OPEN).update(state=state, ruling=reason)
+def _rule(faults: QuerySet[Fault], **ruling: Any) -> int:
+    return faults.filter(state=State.OPEN).update(**ruling)
 
 
 def _require_live(task: Task, variant: Variant) -> None:

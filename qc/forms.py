@@ -74,12 +74,20 @@ class DismissForm(forms.Form):
     reason = ProseField(label="Why it is no fault", rows=3)
 
 
-class QuarantineForm(MoveForm):
+class RepairedForm(forms.Form):
+    reason = ProseField(label="What mended it, and how you checked", rows=3)
+
+
+class LiftForm(MoveForm):
     reason = ProseField(label="Why", rows=3)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["variant"] = variant_field(self.access, "Which variant", "The whole task")
+
+
+class QuarantineForm(LiftForm):
+    fault = forms.IntegerField(widget=forms.HiddenInput, required=False, max_value=2**31)
 
 
 class RequestSolveForm(MoveForm):
@@ -102,11 +110,9 @@ class FilesField(forms.FileField):
 class HandInForm(forms.Form):
     files = FilesField(  # type: ignore[assignment]
         label="Your work",
-        help_text="Each file that the prompt asks for in output/, under the name that it gives.",
+        help_text="Each file that the prompt asks for in output/, under the name that it gives; "
+        "or one zip of them.",
         allow_empty_file=True,
-    )
-    unpack = forms.BooleanField(
-        label="This is a zip of my output folder: unpack it", required=False
     )
     note = ProseField(label="What you had to assume or look up", rows=3, required=False)
 

@@ -21,6 +21,7 @@ UNSOLVED = "The blind solve has yet to be finished and graded."
 UNSETTLED = "The blind solve's differences have yet to be settled."
 FAULTY = "The blind solve found a fault in the task, so it must go back."
 REPORTED = "A fault report is open."
+UNMENDED = "A fault was upheld, and the task has not changed since."
 UNSIGNED = "The committee has yet to sign the four checks."
 
 
@@ -49,6 +50,7 @@ def blockers(task: Task) -> list[str]:
         SHORT: queries.members(task).count() >= quorum,
         **dict.fromkeys(solve_blockers(task), False),
         REPORTED: not task.faults.filter(state=Fault.State.OPEN).exists(),
+        UNMENDED: not queries.unmended(task),
         UNSIGNED: queries.signoffs(task).count() >= quorum,
     }
     return [blocker for blocker, met in conditions.items() if not met]
@@ -73,9 +75,12 @@ def advance(task: Task) -> None:
         committee.keep_watch(task)
 
 
-def open_solve(package: Package, variant: RevisionVariant) -> BlindSolve:
+def open_solve(
+    package: Package, variant: RevisionVariant, *, follows: BlindSolve | None = None
+) -> BlindSolve:
     """Call this with the task locked. A solver is seated once their files are ready."""
-    return package.blind_solves.create(variant=variant, job=enqueue("qc.prepare_solve"))
+    job = enqueue("qc.prepare_solve")
+    return package.blind_solves.create(variant=variant, job=job, follows=follows)
 
 
 def _holds_back(solve: BlindSolve) -> str:
@@ -95,7 +100,12 @@ def _arrange_solves(task: Task) -> None:
             open_solve(package, variant)
     for solve in solves.filter(state=State.SOLVING):
         if not solve.is_with_solver:
-            for peer in committee.ranked(task, committee.peers(task))[:1]:
+            earlier = (
+                committee.blind(task).filter(seats=solve.follows.seat) if solve.follows else []
+            )
+            busy = task.seats.open().filter(kind=Seat.Kind.SOLVER)
+            again = [person for person in earlier if not busy.filter(user=person).exists()]
+            for peer in again or committee.ranked(task, committee.peers(task))[:1]:
                 solve.seat = committee.take_seat(task, peer, Seat.Kind.SOLVER)
                 solve.save(update_fields=["seat"])
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from core.models import Blob, Immutable, Job, Policy
 from experts.models import User
 from implementation.models import Caveat, Package
-from submissions.models import Revision, RevisionVariant, Seat, Task, Variant
+from submissions.models import Entry, Revision, RevisionVariant, Seat, Task, Variant
 
 
 class QcPolicy(Policy):
@@ -25,7 +25,7 @@ class QcPolicy(Policy):
         "when a blind solve is required",
         max_length=10,
         choices=BlindSolves,
-        default=BlindSolves.ON_REQUEST,
+        default=BlindSolves.CAVEATS,
     )
 
 
@@ -71,6 +71,7 @@ class Fault(models.Model):
         REPAIRED = "repaired", "Repaired"
 
     VISITOR = "visitor"
+    QUARANTINE = "quarantine"
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="faults")
     # None for the whole task.
@@ -78,11 +79,14 @@ class Fault(models.Model):
     package = models.ForeignKey(Package, models.PROTECT, null=True, related_name="+")
     reporter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reporter_kind = models.CharField(max_length=10, choices=Seat.Kind, blank=True)
-    # What an alarm is about, so that it is raised once for each package; or VISITOR.
+    # What an alarm is about, so that it is raised once for each package. Or VISITOR; or
+    # QUARANTINE, where this is no report but the reason that was given for one.
     key = models.CharField(max_length=200, blank=True)
     text = models.TextField()
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     ruling = models.TextField(blank=True)
+    # The quarantine that upheld it, whose lift takes that back.
+    quarantine = models.ForeignKey(Entry, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -108,6 +112,8 @@ class BlindSolve(models.Model):
     variant = models.ForeignKey(RevisionVariant, models.PROTECT, related_name="+")
     seat = models.OneToOneField(Seat, models.PROTECT, null=True, related_name="blind_solve")
     state = models.CharField(max_length=10, choices=State, default=State.PREPARING)
+    # The earlier try, where its solver was asked to hand in again.
+    follows = models.OneToOneField("self", models.PROTECT, null=True, related_name="followed_by")
     # The latest that prepared or graded it. An error stays there, and is never a score.
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
     # What an agent would get, and what the solver made of it, as paths and blobs' hashes.

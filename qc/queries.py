@@ -4,8 +4,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from implementation import packages
 from implementation.models import Package
-from qc.models import Admission, BlindSolve, Signoff
+from qc.models import Admission, BlindSolve, Difference, Fault, Signoff
 from submissions.access import Access
+from submissions.history import moves
 from submissions.models import RevisionVariant, Seat, Stage, Task, Variant
 
 
@@ -30,11 +31,11 @@ def package_of(task: Task) -> Package | None:
 
 def round_of(task: Task) -> int:
     """Each arrival at QC is a round, and nothing signed in one counts in the next."""
-    return task.history.filter(to_stage=Stage.QC).count()
+    return moves(task).filter(to_stage=Stage.QC).count()
 
 
 def members(task: Task) -> QuerySet[Seat]:
-    return task.seats.held().filter(kind=Seat.Kind.QC, round=round_of(task), round__gt=0)
+    return task.seats.counted().filter(kind=Seat.Kind.QC, round=round_of(task), round__gt=0)
 
 
 def signoffs(task: Task) -> QuerySet[Signoff]:
@@ -47,11 +48,33 @@ def all_solves(task: Task) -> QuerySet[BlindSolve]:
 
 
 def standing_solves(task: Task) -> QuerySet[BlindSolve]:
-    """The blind solves that count: of this very content, and not by someone since unseated."""
+    """The blind solves that count: of this very content, and not by someone since unseated.
+
+    Unseating takes nothing from a round that is over, and a fault that was found stays found.
+    """
     package = package_of(task)
     solves = all_solves(task).filter(package__hash=package.hash if package else "")
     void = Q(seat__revoked=True) & ~Q(state=BlindSolve.State.SOLVING)
-    return solves.exclude(state=BlindSolve.State.CANCELLED).exclude(void)
+    stands = Q(seat__sealed=True)
+    if task.stage == Stage.QC:
+        stands &= Q(pk__in=Difference.objects.filter(cause__in=Difference.FAULTS).values("solve"))
+    return solves.exclude(state=BlindSolve.State.CANCELLED).exclude(void & ~stands)
+
+
+def has_changed_since(fault: Fault) -> bool:
+    """Whether the task is other than when this was reported. If not, nothing has repaired it."""
+    task, then = fault.task, fault.package
+    now = package_of(task)
+    if then is None:
+        return bool(now or (task.revision and task.revision.created_at > fault.created_at))
+    revised = task.revision and then.revision and task.revision.hash != then.revision.hash
+    return bool(revised or (now and now.hash != then.hash))
+
+
+def unmended(task: Task) -> list[Fault]:
+    """The faults that were upheld against the task just as it still is."""
+    upheld = task.faults.filter(state=Fault.State.UPHELD)
+    return [fault for fault in upheld if not has_changed_since(fault)]
 
 
 def live_variants(task: Task) -> QuerySet[Variant]:

@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import IO
 
 from django.core.files import File
@@ -15,11 +14,10 @@ from core import blobs
 from core.blobs import Manifest
 from core.errors import Forbidden, Invalid, Refused
 from core.jobs import enqueue
-from engine.archive import check_paths, extract, list_files, safe_path
 from experts.models import User
 from experts.services import notify
 from implementation.elsewhere import services as elsewhere
-from qc import committee, gate, marking, queries
+from qc import committee, gate, handing_in, marking, queries
 from qc.models import BlindSolve, Difference
 from submissions import seats
 from submissions.access import Access
@@ -71,6 +69,16 @@ def request(task: Task, *, by: User, seen: Seen, variant: Variant | None = None)
 
 
 @transaction.atomic
+def ask_again(solve: BlindSolve, *, by: User) -> BlindSolve:
+    """After a slip, such as the wrong file. The solver has seen a score, and nothing else."""
+    task, solve = lock_solve(solve, by)
+    if solve.state != State.GRADED or solve.passed or hasattr(solve, "followed_by"):
+        raise Refused("A solver is asked again once for each try that was graded and lost marks.")
+    record(task, "asked a blind solver to hand in again", by=by)
+    return gate.open_solve(solve.package, solve.variant, follows=solve)
+
+
+@transaction.atomic
 def cancel(solve: BlindSolve, *, by: User) -> None:
     """Only before the work is in: after that it is evidence, and cannot be put aside."""
     task, solve = lock_solve(solve, by)
@@ -90,9 +98,9 @@ def cancel(solve: BlindSolve, *, by: User) -> None:
 def hand_in(
     solve: BlindSolve, *, by: User, files: Sequence[File], unpack: bool = False, note: str = ""
 ) -> None:
-    """Once only, as an agent gets no second try at the grader."""
+    """Once, unless a member asks again: an agent gets no second try at the grader."""
     _require_solver(solve, by)
-    work = _store(files, unpack)
+    work = handing_in.store(solve, files, unpack=unpack)
     with transaction.atomic():
         task = lock(solve.package.task, at=Stage.QC)
         solve = queries.all_solves(task).get(pk=solve.pk)
@@ -166,21 +174,6 @@ def _require_solver(solve: BlindSolve, user: User) -> None:
         raise Forbidden("Only the blind solver hands in work.")
     if not solve.is_with_solver:
         raise Refused("This blind solve takes no more work: yours is in, or it was called off.")
-
-
-def _store(files: Sequence[File], unpack: bool) -> Manifest:
-    if unpack and len(files) != 1:
-        raise Invalid("To have it unpacked, send one zip or tar and nothing else.")
-    with tempfile.TemporaryDirectory(prefix="fivegate-upload-") as folder:
-        named: list[tuple[str, blobs.Content]] = [(safe_path(f.name or ""), f) for f in files]
-        if unpack:
-            extract(files[0], root := Path(folder))
-            wrapped = list(root.iterdir()) == [root / "output"] and (root / "output").is_dir()
-            named = list(list_files(root / "output" if wrapped else root).items())
-        if not named:
-            raise Invalid("There is no file to hand in. If the task cannot be solved, report that.")
-        check_paths(name for name, _ in named)
-        return blobs.store_all(dict(named))
 
 
 def _archive(manifest: Manifest) -> IO[bytes]:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from core.errors import Forbidden
 from experts.models import User
-from review.models import Round, Thread
+from review.models import Comment, Round, Thread
 from review.models.rounds import RoundQuerySet
 from submissions.access import Access, judgeable_tasks
 from submissions.models import Seat
@@ -21,7 +22,7 @@ def chaired_rounds(user: User) -> RoundQuerySet:
     Where they still owe a review the round is left out, or a filter would give its votes away.
     """
     mine = Seat.objects.held().filter(user=user)
-    owed = mine.filter(kind=Kind.REVIEWER, ended_at=None, task=OuterRef("pk"))
+    owed = mine.filter(Q(ended_at=None) | Q(paused=True), kind=Kind.REVIEWER, task=OuterRef("pk"))
     tasks = judgeable_tasks(user).exclude(Exists(owed))
     if not user.is_admin:
         tasks = tasks.filter(pk__in=mine.filter(kind=Kind.CHAIR).values("task"))
@@ -45,7 +46,8 @@ class Standing:
 
     @property
     def owes_review(self) -> bool:
-        return self.reviewer_seat is not None and self.reviewer_seat.ended_at is None
+        seat = self.reviewer_seat
+        return seat is not None and (seat.ended_at is None or seat.paused)
 
     @property
     def chairs(self) -> bool:
@@ -72,6 +74,18 @@ class Standing:
     def reads(self) -> list[Thread.Audience]:
         return list(Thread.Audience) if self.reads_committee else [Thread.Audience.AUTHORS]
 
+    def comments(self, thread: Thread) -> list[Comment]:
+        """One who owes a review reads no other judge's words, nor the authors' answers to them."""
+        if thread.audience not in self.reads:
+            return []
+        comments, me = list(thread.comments.all()), self.access.user.pk
+        if not self.owes_review:
+            return comments
+        start = list(
+            takewhile(lambda c: c.writer_id == me or c.writer_kind == Kind.AUTHOR, comments)
+        )
+        return start + [comment for comment in comments[len(start) :] if comment.writer_id == me]
+
     @property
     def writes_to(self) -> list[Thread.Audience]:
         return self.reads if self.on_committee or self.access.is_author else []
@@ -92,13 +106,18 @@ class Standing:
 
 @dataclass
 class Names:
-    """Reviewers keep one number for the life of a task, so that a discussion can be followed."""
+    """Reviewers are numbered anew in each round.
+
+    A number for life would show an author which reviewer is gone, after they had named someone.
+    """
 
     access: Access
+    round: Round
 
     @cached_property
     def _numbers(self) -> dict[int | None, int]:
-        seated = [seat.user_id for seat in self.access.all_seats if seat.kind == Kind.REVIEWER]
+        here = (Kind.REVIEWER, self.round.number)
+        seated = [s.user_id for s in self.access.all_seats if (s.kind, s.round) == here]
         return {user: number for number, user in enumerate(dict.fromkeys(seated), 1)}
 
     def of(self, person: User | None, kind: str) -> str:

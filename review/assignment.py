@@ -29,9 +29,12 @@ def assign(tasks: QuerySet[Task]) -> None:
     rounds.exclude(task__stage=Stage.REVIEW, task__revision=F("revision")).update(
         state=Round.State.CLOSED
     )
-    for task in tasks.filter(revision__round=None):
+    # A round that a quarantine closed opens again when that is lifted.
+    for task in tasks.filter(
+        Q(revision__round=None) | Q(revision__round__state=Round.State.CLOSED)
+    ):
         with suppress(Refused), transaction.atomic():
-            lock_round(task)
+            settle(lock_round(task))
     short = rounds.filter(state=Round.State.UNSEATED, held=False)
     if ReviewPolicy.load().automatic and short.exists():
         _carry_out(_plan(short))

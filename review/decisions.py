@@ -1,17 +1,18 @@
 """The chair's verdict, on one task or on many."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
 from core import mail
-from core.errors import Invalid, Refused
+from core.errors import Invalid, Refused, Stale
+from engine.hashing import hash_json
 from experts.models import User
 from experts.services import notify
 from review.access import Standing, chaired_rounds
-from review.models import Change, Decision, Round, Verdict
+from review.models import Change, Decision, Preview, Round, Verdict
 from review.rounds import lock_round
 from submissions.access import ANONYMOUS, Access, require_independent
 from submissions.history import record
@@ -47,12 +48,18 @@ def decide(
     summary: str,
     changes: Sequence[Requested] = (),
     short_handed: bool = False,
+    reviews_hash: str = "",
 ) -> Decision:
-    """Close the round, move the task, and tell its authors and reviewers."""
+    """Close the round, move the task, and tell its authors and reviewers.
+
+    `reviews_hash` stands for the reviews that the chair read, where they name it.
+    """
     round_ = lock_round(task, seen)
     task, verdict = round_.task, Verdict(verdict)
     require_independent(by, task)
     Standing(Access(task, by), round_).require_chair()
+    if reviews_hash and reviews_hash != round_.reviews_hash:
+        raise Stale("The reviews have changed since you saw them. Nothing was decided.")
     if reason := why_not_ready(round_, short_handed=short_handed):
         raise Refused(reason)
     _require_tags(round_, verdict)
@@ -110,21 +117,36 @@ def ask_for_response(task: Task, *, by: User, seen: Seen) -> None:
 def decide_many(
     rounds: Sequence[int], *, by: User, verdict: str, summary: str, confirm: bool = False
 ) -> list[Outcome]:
-    """Without `confirm`, only a preview. One round's refusal does not hold up the others."""
+    """Without `confirm`, only a preview. One round's refusal does not hold up the others.
+
+    A round that this person has previewed gets what they were last shown, or nothing.
+    """
     if len(rounds) > MAX_BULK:
         raise Invalid(f"Choose at most {MAX_BULK} tasks at a time.")
     chosen = chaired_rounds(by).filter(pk__in=rounds).select_related("task", "revision")
     if not chosen:
         raise Invalid("Choose at least one of the tasks that you chair.")
+    terms = hash_json([verdict, summary])
+    shown = {each.round_id: each for each in Preview.objects.filter(chair=by, round__in=chosen)}
+    if confirm and any(each.terms != terms for each in shown.values()):
+        raise Stale("That is not the verdict and summary that you previewed. Nothing was decided.")
     outcomes = []
     for round_ in chosen:
+        reviews = round_.reviews_hash
         try:
             outcome = _preview(round_, by, Verdict(verdict), summary)
             if confirm:
+                if not (reviews := shown[round_.pk].reviews if round_.pk in shown else reviews):
+                    raise Refused("The preview left this task as it is. Preview it again.")
                 seen = Seen(Stage.REVIEW, round_.revision.number)
-                decide(round_.task, by=by, seen=seen, verdict=verdict, summary=summary)
+                said: dict[str, Any] = {"verdict": verdict, "summary": summary}
+                decide(round_.task, by=by, seen=seen, reviews_hash=reviews, **said)
         except Refused as error:
-            outcome = Outcome(round_, str(error))
+            outcome, reviews = Outcome(round_, str(error)), ""
+        if not confirm:
+            round_.previews.update_or_create(
+                chair=by, defaults={"terms": terms, "reviews": reviews}
+            )
         outcomes.append(outcome)
     return outcomes
 

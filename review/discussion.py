@@ -41,7 +41,8 @@ def reply(thread: Thread, *, by: User, text: str) -> Comment:
     seated = task.seats.held().filter(kind__in=[Kind.AUTHOR, Kind.REVIEWER, Kind.CHAIR])
     for person in User.objects.filter(pk__in=seated.values("user")).exclude(pk=by.pk):
         access = Access(task, person)
-        if thread.audience in Standing(access, round_).writes_to:
-            who = Names(access).of(by, comment.writer_kind)
+        reader = Standing(access, round_)
+        if thread.audience in reader.writes_to and comment in reader.comments(thread):
+            who = Names(access, round_).of(by, comment.writer_kind)
             notify([person], "review/comment", task=task, comment=comment, who=who)
     return comment

@@ -74,9 +74,11 @@ class DecisionForm(MoveForm):
     short_handed = forms.BooleanField(
         required=False, label="Close the round with fewer reviews than its quorum"
     )
+    reviews_hash = forms.CharField(widget=forms.HiddenInput, required=False)
 
-    def __init__(self, *args: Any, short: bool, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, short: bool, reviews_hash: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.initial["reviews_hash"] = reviews_hash
         if not short:
             del self.fields["short_handed"]
 

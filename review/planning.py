@@ -26,9 +26,10 @@ BUSY = 20
 def plan(rounds: QuerySet[Round]) -> dict[int, list[Offer]]:
     """Offers by round. Reviewers come first, as they need the expertise most; then chairs."""
     pool = _Pool(list(rounds.select_related("task").order_by("pk")))
-    pool.seat(Kind.REVIEWER, pool.may_review())
+    pool.seat(Kind.REVIEWER, pool.may_review() & ~pool.returning[Kind.CHAIR])
+    # Only where nobody else is free, as in a small team, does one person hold both seats.
+    pool.seat(Kind.REVIEWER, pool.may_review() & pool.returning[Kind.CHAIR])
     pool.seat(Kind.CHAIR, ~pool.seated[Kind.REVIEWER])
-    # In a small team, everyone who is independent may be reviewing.
     pool.seat(Kind.CHAIR, pool.seated[Kind.REVIEWER])
     return pool.offers
 

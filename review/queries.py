@@ -54,7 +54,7 @@ class RoundView:
 
     @cached_property
     def reviews(self) -> list[ReviewView]:
-        seats = {seat.pk: seat for seat in self.standing.access.all_seats if not seat.revoked}
+        seats = {seat.pk: seat for seat in self.standing.access.all_seats if seat.is_counted}
         return [
             self._show(review, seat)
             for review in self.round.reviews.all()
@@ -77,6 +77,11 @@ class RoundView:
         return self.standing.reads_committee and self.round.is_split
 
     @property
+    def reviews_hash(self) -> str:
+        """For a verdict to name. It would tell others when a review comes in."""
+        return self.round.reviews_hash if self.may_chair else ""
+
+    @property
     def decided_by(self) -> str:
         decision = getattr(self.round, "decision", None)
         return self.names.of(decision.chair, Kind.CHAIR) if decision else ""
@@ -89,9 +94,9 @@ class RoundView:
     @cached_property
     def threads(self) -> list[ThreadView]:
         return [
-            ThreadView(thread, [self._quote(comment) for comment in thread.comments.all()])
+            ThreadView(thread, [self._quote(comment) for comment in comments])
             for thread in self.round.threads.prefetch_related("comments__writer")
-            if thread.audience in self.standing.reads
+            if (comments := self.standing.comments(thread))
         ]
 
     def _quote(self, comment: Comment) -> CommentView:
@@ -110,7 +115,7 @@ class RoundView:
             seat
             for kind in (Kind.CHAIR, Kind.REVIEWER)
             for seat in self.standing.access.all_seats
-            if (seat.kind, seat.round) == (kind, self.round.number) and not seat.revoked
+            if (seat.kind, seat.round) == (kind, self.round.number) and seat.is_counted
         ]
 
     @property
@@ -142,14 +147,13 @@ def rounds_of(access: Access) -> list[RoundView]:
     """The latest first. Reviews can quote the reference, so they need the right to see it."""
     access.require_hidden()
     rounds = access.task.rounds.select_related("decision", "advice")
-    names = Names(access)
-    return [RoundView(round_, Standing(access, round_), names) for round_ in rounds.reverse()]
+    return [RoundView(r, Standing(access, r), Names(access, r)) for r in rounds.reverse()]
 
 
 def thread_of(access: Access, pk: int) -> Thread:
     """One that they may not read answers 404, or its number would count the committee's talk."""
     thread = get_object_or_404(Thread, round__task=access.task, pk=pk)
-    if thread.audience not in Standing(access, thread.round).reads:
+    if not Standing(access, thread.round).comments(thread):
         raise Http404
     return thread
 

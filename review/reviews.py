@@ -47,11 +47,15 @@ def own_seat(round_: Round, user: User) -> Seat:
     return seat
 
 
+def handed_in(seat: Seat) -> dict[str, Value]:
+    review = getattr(seat, "review", None)
+    return {name: plain([str(getattr(review, name, ""))]) for name in FIELDS}
+
+
 def saved_values(seat: Seat) -> dict[str, Value]:
     """What the form holds: the draft, over the review that is already in."""
-    review, draft = getattr(seat, "review", None), getattr(seat, "review_draft", None)
-    handed_in = {name: plain([str(getattr(review, name, ""))]) for name in FIELDS}
-    return handed_in | (draft.values if draft else {})
+    draft = getattr(seat, "review_draft", None)
+    return handed_in(seat) | (draft.values if draft else {})
 
 
 @transaction.atomic

@@ -83,8 +83,8 @@ class RoundFilter(django_filters.FilterSet):
         return rounds.filter(**{"is_split" if flag == "split" else "lacks_expertise": True})
 
     def seating(self, rounds: Rounds, name: str, person: int) -> Rounds:
-        seats = Seat.objects.held().filter(user=int(person), kind__in=[Kind.REVIEWER, Kind.CHAIR])
-        return rounds.filter(task__in=seats.values("task"))
+        seats = Seat.objects.counted().filter(kind__in=[Kind.REVIEWER, Kind.CHAIR])
+        return rounds.filter(task__in=seats.filter(user=int(person)).values("task"))
 
     def ordered(self, rounds: Rounds, name: str, order: str) -> Rounds:
         return rounds.order_by(ORDERS[order][1], "pk")
@@ -131,7 +131,7 @@ class Row:
 def rows(rounds: Iterable[Round]) -> list[Row]:
     """One query more, however many rounds there are."""
     rounds = list(rounds)
-    seats = Seat.objects.held().filter(
+    seats = Seat.objects.counted().filter(
         task__in=[round_.task_id for round_ in rounds], kind__in=[Kind.REVIEWER, Kind.CHAIR]
     )
     ballots, chairs = defaultdict(list), {}

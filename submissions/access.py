@@ -101,6 +101,11 @@ class Access:
             return False
         return self.user.is_admin or self.holds(*KINDS_THAT_SEE_HIDDEN)
 
+    @property
+    def is_blind(self) -> bool:
+        """A blind solver gets what an agent would, and none of the expert's own text or files."""
+        return self.holds(Kind.SOLVER) and not self.sees_hidden
+
     @cached_property
     def sees_authors(self) -> bool:
         return self.is_author or self.user.is_admin or not SubmissionPolicy.load().double_blind
@@ -117,6 +122,7 @@ class Access:
     @property
     def spec(self) -> Spec:
         """The text to show: the draft while this person may work on it, else the revision."""
+        self.require_sight()
         if self.task.revision is None or (self.task.is_editable and self.can_edit):
             return self.task.draft
         return self.task.revision
@@ -143,6 +149,10 @@ class Access:
     def require_editor(self) -> None:
         if not self.can_edit:
             raise Forbidden("Only a task's authors can do that.")
+
+    def require_sight(self) -> None:
+        if self.is_blind:
+            raise Forbidden("A blind solver gets only the prompt and the files of their solve.")
 
     def require_hidden(self) -> None:
         if not self.sees_hidden:

@@ -138,6 +138,7 @@ class RevisionDetail(TaskApiView):
     serializer_class = RevisionSerializer
 
     def get(self, request: Request, pk: int, number: int) -> Response:
+        self.access.require_sight()
         revision = get_object_or_404(self.task.revisions, number=number)
         return Response(self.get_serializer(revision).data)
 

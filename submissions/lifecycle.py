@@ -1,6 +1,7 @@
 """The one table of allowed moves. A gate checks its own conditions, then calls `move`."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from experts.models import User
 from experts.services import notify
 from submissions import seats
 from submissions.access import Access, independent_people
-from submissions.history import record
+from submissions.history import moves, record
 from submissions.models import Entry, Seat, Stage, Task
 
 _LEAVE = {Stage.QUARANTINED, Stage.WITHDRAWN}
@@ -23,7 +24,7 @@ MOVES: dict[str, set[Stage]] = {
     Stage.IMPLEMENTATION: {Stage.QC, Stage.CHANGES, *_LEAVE},
     Stage.QC: {Stage.ADMITTED, Stage.IMPLEMENTATION, Stage.CHANGES, *_LEAVE},
     Stage.ADMITTED: {Stage.CHANGES, Stage.IMPLEMENTATION, *_LEAVE},
-    Stage.QUARANTINED: {Stage.CHANGES, Stage.IMPLEMENTATION, Stage.QC, Stage.WITHDRAWN},
+    Stage.QUARANTINED: {Stage.CHANGES, Stage.IMPLEMENTATION, Stage.WITHDRAWN},
     Stage.REJECTED: set(),
     Stage.WITHDRAWN: {Stage.DRAFT},
 }
@@ -67,17 +68,36 @@ def move(task: Task, to: Stage, text: str, *, by: User | None, **entry: Any) -> 
 def enter(task: Task, to: Stage, text: str, *, by: User | None, **entry: Any) -> Entry:
     """`move` without the table. Only an import, which starts a task midway, calls this itself."""
     written = record(task, text, by=by, from_stage=task.stage, to_stage=to, **entry)
-    task.stage, task.moved_at = to, timezone.now()
-    task.save()
-    seats.end(task.seats.exclude(kind=Seat.Kind.AUTHOR))
-    task.seats.open().update(waiting_since=task.moved_at if task.is_editable else None)
-    for author in task.authors.exclude(pk=by.pk) if by else task.authors:
-        who = Access(task, author).name(by, written.actor_kind)
-        notify([author], "moved", task=task, entry=written, who=who)
-    if to == Stage.IMPLEMENTATION:
-        _seat_engineer(task)
-    emit(f"entered_{to}", task_id=task.pk)
+    if to == Stage.QUARANTINED:
+        seats.pause(task)
+    else:
+        seats.seal(task)
+    _arrive(task, written, at=timezone.now())
     return written
+
+
+def lift_quarantine(task: Task, *, by: User, reason: str) -> Entry:
+    """Put a locked, quarantined task back as it was, with its seats. Returns the quarantine."""
+    quarantine = moves(task).latest("pk")
+    stages = {"from_stage": task.stage, "to_stage": quarantine.from_stage}
+    lift = record(task, "lifted the quarantine", by=by, note=reason, undoes=quarantine, **stages)
+    seats.resume(task, lost=lift.created_at - quarantine.created_at)
+    _arrive(task, lift, at=(moves(task).last() or lift).created_at)
+    return quarantine
+
+
+def _arrive(task: Task, entry: Entry, *, at: datetime) -> None:
+    task.stage, task.moved_at, by = entry.to_stage, at, entry.actor
+    task.save()
+    authors = task.seats.open().filter(kind=Seat.Kind.AUTHOR)
+    authors.update(waiting_since=at if task.is_editable else None)
+    for author in task.authors.exclude(pk=by.pk) if by else task.authors:
+        who = Access(task, author).name(by, entry.actor_kind)
+        notify([author], "moved", task=task, entry=entry, who=who)
+    engineers = task.seats.open().filter(kind=Seat.Kind.ENGINEER)
+    if task.stage == Stage.IMPLEMENTATION and not engineers.exists():
+        _seat_engineer(task)
+    emit(f"entered_{task.stage}", task_id=task.pk)
 
 
 @transaction.atomic

@@ -103,6 +103,7 @@ def draft_blockers(access: Access) -> list[str]:
 
 def variants_of(access: Access, number: int) -> list[Variant] | list[RevisionVariant]:
     """The variants of a revision, or of the draft for number 0."""
+    access.require_sight()
     if number == 0 and access.sees_draft:
         return draft_variants(access.task)
     task = access.task

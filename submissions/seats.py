@@ -1,9 +1,9 @@
 """Seats say whose turn it is. Call these inside a transaction that holds the task's lock."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -104,13 +104,37 @@ def end(seats: QuerySet[Seat]) -> None:
     seats.filter(ended_at=None).update(ended_at=timezone.now(), waiting_since=None)
 
 
+def seal(task: Task) -> None:
+    """The task leaves a gate: every seat there ends, and what was done from it stands."""
+    end(judges := task.seats.exclude(kind=Kind.AUTHOR))
+    judges.held().update(sealed=True, paused=False)
+
+
+def pause(task: Task) -> None:
+    at_work = task.seats.open().exclude(kind=Kind.AUTHOR)
+    at_work.update(paused=True)
+    end(at_work)
+
+
+def resume(task: Task, *, lost: timedelta) -> None:
+    """Undo `pause`, and give back the time. A chair's turn is for the round to pass."""
+    end(task.seats.exclude(kind=Kind.AUTHOR))
+    paused, fit = task.seats.filter(paused=True), independent_people(task)
+    taken = paused.exclude(user=None)
+    revoke(taken.exclude(user__in=fit) | taken.filter(kind=Kind.ENGINEER, user__is_engineer=False))
+    resumed = Seat.objects.filter(pk__in=list(paused.values_list("pk", flat=True)))
+    resumed.update(paused=False, ended_at=None, due_at=F("due_at") + lost)
+    for seat in resumed.exclude(kind=Kind.CHAIR):
+        call(seat)
+
+
 def revoke(seats: QuerySet[Seat]) -> None:
     """They lose the task. If that leaves gate 4 with no engineer, the task is offered again."""
     ids = list(seats.values_list("pk", flat=True))
     revoked = Seat.objects.filter(pk__in=ids)
     abandoned = list(revoked.open().filter(kind=Kind.ENGINEER))
     end(revoked)
-    revoked.update(revoked=True)
+    revoked.update(revoked=True, paused=False)
     for seat in abandoned:
         open_vacancy(seat.task)
 

@@ -10,7 +10,7 @@ from submissions import drafts, forms, lifecycle, queries
 from submissions.access import Access
 from submissions.models import Seat, Spec
 from submissions.pages import MoveForm, render_task, task_view
-from submissions.seats import Turn
+from submissions.seats import TURNS
 
 
 def task_list(request: Request) -> HttpResponse:
@@ -30,8 +30,8 @@ def new_task(request: Request) -> HttpResponse:
 
 @task_view
 def task(request: Request, access: Access, number: int | None = None) -> HttpResponse:
-    if blind := access.open_seat(Seat.Kind.SOLVER):  # who gets only what an agent would
-        return redirect(Turn.of(blind).url)
+    if access.is_blind:
+        return redirect(TURNS[Seat.Kind.SOLVER][1], access.task.pk)
     spec: Spec = get_object_or_404(access.task.revisions, number=number) if number else access.spec
     return render_task(request, access, "submissions/task.html", spec=spec)
 

@@ -48,9 +48,15 @@ class DismissFaultSerializer(serializers.Serializer[Any]):
     reason = ProseField()
 
 
-class QuarantineSerializer(MoveSerializer):
+class LiftSerializer(MoveSerializer):
     reason = ProseField()
     variant = VariantField("Left out, the whole task.")
+
+
+class QuarantineSerializer(LiftSerializer):
+    fault = serializers.IntegerField(
+        required=False, max_value=2**31, help_text="The one report to uphold. Left out, all on it."
+    )
 
 
 class Faults(TaskApiView, generics.ListAPIView[Fault]):
@@ -88,13 +94,23 @@ class Dismiss(TaskApiView):
         return Response(status=204)
 
 
+class MarkRepaired(TaskApiView):
+    serializer_class = DismissFaultSerializer
+
+    @extend_schema(responses={204: None})
+    def post(self, request: Request, pk: int, fault: int) -> Response:
+        """Close a report of a true fault that has been mended since."""
+        faults.mark_repaired(self.task, by=self.user, fault=fault, **self.validated())
+        return Response(status=204)
+
+
 class Quarantine(TaskAction):
     serializer_class = QuarantineSerializer
     service = faults.quarantine
 
 
 class Lift(TaskAction):
-    serializer_class = QuarantineSerializer
+    serializer_class = LiftSerializer
     service = faults.lift
 
 

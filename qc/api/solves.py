@@ -49,7 +49,9 @@ class RequestSolveSerializer(MoveSerializer):
 
 class HandInSerializer(serializers.Serializer[Any]):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True))
-    unpack = serializers.BooleanField(default=False, help_text="The one file is a zip of output/.")
+    unpack = serializers.BooleanField(
+        default=False, help_text="Unpack the one file even if the task asks for such an archive."
+    )
     note = ProseField(default="")
 
 
@@ -132,6 +134,13 @@ class Retry(SolveView):
         """Prepare or grade it again, after an error."""
         solves.retry(self.solve, by=self.user)
         return self.as_it_stands()
+
+
+class Again(SolveView):
+    @extend_schema(request=None, responses={201: SolveSerializer})
+    def post(self, request: Request, pk: int, solve_id: int) -> Response:
+        """Ask the same solver to hand in again, as a new solve. This one stays on record."""
+        return Response(SolveSerializer(solves.ask_again(self.solve, by=self.user)).data, 201)
 
 
 class Settle(SolveView):

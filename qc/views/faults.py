@@ -26,11 +26,18 @@ def dismiss(request: Request, access: Access, fault: int) -> HttpResponse:
 
 
 @task_view
+def mark_repaired(request: Request, access: Access, fault: int) -> HttpResponse:
+    form, service = bind(forms.RepairedForm, request), partial(faults.mark_repaired, fault=fault)
+    words = {"heading": "Close the report as repaired", "button": "Mark as repaired"}
+    return form_page(request, access, form, service, done="The report is closed.", **words)
+
+
+@task_view
 def quarantine(request: Request, access: Access) -> HttpResponse:
     return form_page(
         request,
         access,
-        bind(forms.QuarantineForm, request, access=access, initial=_variant(request)),
+        bind(forms.QuarantineForm, request, access=access, initial=request.GET.dict()),
         faults.quarantine,
         done="It is in quarantine.",
         heading="Quarantine",
@@ -45,11 +52,12 @@ def lift(request: Request, access: Access) -> HttpResponse:
     return form_page(
         request,
         access,
-        bind(forms.QuarantineForm, request, access=access, initial=_variant(request)),
+        bind(forms.LiftForm, request, access=access, initial=request.GET.dict()),
         faults.lift,
         done="The quarantine is lifted.",
         heading="Lift a quarantine",
-        lead="For a false alarm. A variant is back in the pool at once; a task is signed anew.",
+        lead="For a false alarm. It goes back to where it stood, and any report that the "
+        "quarantine upheld is open again.",
         button="Lift it",
     )
 
@@ -68,7 +76,3 @@ def repair(request: Request, access: Access) -> HttpResponse:
         "again only if its description, software or deliverable changes.",
         button="Send for repair",
     )
-
-
-def _variant(request: Request) -> dict[str, str]:
-    return {"variant": request.GET.get("variant", "")}

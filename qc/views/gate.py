@@ -40,9 +40,8 @@ def form_page(
 @task_view
 def overview(request: Request, access: Access) -> HttpResponse:
     task = access.task
-    if solver := access.open_seat(Seat.Kind.SOLVER):
-        for solve in queries.all_solves(task).filter(seat=solver):
-            return redirect(solve)
+    if access.is_blind and (solve := solves.shown_to(access).first()):
+        return redirect(solve)
     form = bind(forms.SignForm, request, access=access)
     if attempt(form, services.sign, task, by=request.user):
         task.refresh_from_db()
@@ -69,6 +68,8 @@ def overview(request: Request, access: Access) -> HttpResponse:
         seats=queries.seats_shown_to(access),
         solves=solves.shown_to(access),
         faults=faults.shown_to(access),
+        awaiting=(awaiting := list(faults.awaiting_ruling(task))),
+        changed_since=list(filter(queries.has_changed_since, awaiting)),
         quarantined=queries.quarantined_variants(task),
         can_report=faults.can_report(task),
         may_rule=may_rule,

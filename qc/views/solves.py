@@ -105,3 +105,12 @@ def cancel(request: Request, access: Access, solve_id: int) -> HttpResponse:
 def retry(request: Request, access: Access, solve_id: int) -> HttpResponse:
     press(request, solves.retry, found := solves.solve_for(access, solve_id), by=request.user)
     return redirect(found)
+
+
+@require_POST
+@task_view
+def again(request: Request, access: Access, solve_id: int) -> HttpResponse:
+    found = solves.solve_for(access, solve_id)
+    if press(request, solves.ask_again, found, by=request.user):
+        messages.success(request, "The solver will be asked again. Settle this try all the same.")
+    return redirect(found)

@@ -67,6 +67,9 @@ class NewDecisionSerializer(MoveSerializer):
     verdict = serializers.ChoiceField(Verdict.choices)
     summary = ProseField()
     changes = RequestedChangeSerializer(many=True, required=False)
+    reviews_hash = serializers.CharField(
+        default="", help_text="From the round. If a review has changed since, nothing is decided."
+    )
     short_handed = serializers.BooleanField(
         default=False, help_text="Close a round for which too few reviewers could be found."
     )

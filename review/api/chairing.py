@@ -69,7 +69,9 @@ class BulkDecisionSerializer(serializers.Serializer[Any]):
     rounds = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**31))
     verdict = serializers.ChoiceField(Verdict.choices)
     summary = ProseField()
-    confirm = serializers.BooleanField(default=False, help_text="Without it, only a preview.")
+    confirm = serializers.BooleanField(
+        default=False, help_text="Without it, only a preview. With it, just what that showed."
+    )
 
 
 class BulkOutcomeSerializer(serializers.Serializer[Any]):

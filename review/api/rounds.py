@@ -69,6 +69,7 @@ class RoundSerializer(serializers.Serializer[Any]):
     revision_hash = serializers.CharField(source="round.revision.hash")
     open = serializers.BooleanField(source="round.is_open")
     reviews = ShownReviewSerializer(many=True, help_text="Empty until you may read them.")
+    reviews_hash = serializers.CharField(help_text="For the chair, to send with the verdict.")
     decision = DecisionSerializer(source="round.decision", allow_null=True)
     changes = ChangeSerializer(source="round.changes", many=True)
     response = serializers.CharField()

@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.models import Immutable, Job
+from engine.hashing import hash_json
 from experts.models import User
 from submissions.models import PARTS, Revision, Seat, Stage, Task
 
@@ -104,14 +105,20 @@ class Round(models.Model):
     def is_overdue(self) -> bool:
         return bool(self.due_at and self.due_at < timezone.now())
 
+    @property
+    def reviews_hash(self) -> str:
+        """Changes whenever a review comes in, is changed, or stops counting."""
+        said = ["seat", "vote", "confidence", "for_authors", "for_committee", *CRITERIA]
+        return hash_json(list(self.reviews.counted().values_list(*said)))
+
     def seats(self, kind: Seat.Kind) -> models.QuerySet[Seat]:
-        return self.task.seats.held().filter(round=self.number, kind=kind)
+        return self.task.seats.counted().filter(round=self.number, kind=kind)
 
 
 class ReviewQuerySet(models.QuerySet["Review"]):
     def counted(self) -> "ReviewQuerySet":
-        """Without the reviews of people who turned out to be in conflict."""
-        return self.filter(seat__revoked=False)
+        """Without the reviews of people who turned out to be in conflict while it was open."""
+        return self.filter(seat__in=Seat.objects.counted())
 
 
 class Review(models.Model):
@@ -147,6 +154,20 @@ class Decision(Immutable):
     verdict = models.CharField(max_length=20, choices=Verdict)
     summary = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Preview(models.Model):
+    """What a chair was last shown of a verdict in bulk on one round. Confirming is held to it."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="previews")
+    chair = models.ForeignKey(User, models.CASCADE, related_name="+")
+    # A hash of the verdict and its summary.
+    terms = models.CharField(max_length=64)
+    # The round's `reviews_hash`, or empty where the preview left the round as it was.
+    reviews = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "chair"], name="one_preview")]
 
 
 class Change(models.Model):

@@ -10,7 +10,7 @@ from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
 from review import assignment, decisions, forms, preferences, previews, table, workload
-from review.models import Batch, Round
+from review.models import Batch, Round, Verdict
 
 
 def chairs_table(request: Request) -> HttpResponse:
@@ -57,6 +57,7 @@ def decide_many(request: Request) -> HttpResponse:
                 messages.warning(request, f"{outcome.round.task}: {outcome.refusal}")
         return redirect("review:table")
     context = {"form": form, "chosen": len(rounds), "outcomes": outcomes, "ready": ready}
+    context["verdict"] = Verdict(form.cleaned_data["verdict"]).label if done else ""
     return render(request, "review/decide_many.html", context)
 
 

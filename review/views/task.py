@@ -34,6 +34,10 @@ from submissions.pages import MoveForm, render_task, task_view
 
 @task_view
 def tab(request: Request, access: Access) -> HttpResponse:
+    return _tab(request, access)
+
+
+def _tab(request: Request, access: Access, **more: Any) -> HttpResponse:
     rounds = queries.rounds_of(access)
     latest, earlier = next(iter(rounds), None), rounds[1:]
     context = _work(access, latest, earlier) if latest else {}
@@ -44,7 +48,7 @@ def tab(request: Request, access: Access) -> HttpResponse:
         latest=latest,
         earlier=earlier,
         conflicts=queries.conflicts_of(access),
-        **context,
+        **context | more,
     )
 
 
@@ -60,13 +64,16 @@ def _work(access: Access, view: RoundView, earlier: list[RoundView]) -> dict[str
     if view.may_review and (seat := view.standing.reviewer_seat):
         found["saved_values"] = values = reviews.saved_values(seat)
         initial = {name: "".join(value) for name, value in values.items()}
+        found["unsubmitted"] = values != reviews.handed_in(seat)
         found["review_form"] = forms.ReviewForm(access=access, initial=initial)
     if view.may_chair:
         is_ready = view.round.state == Round.State.READY
         found["not_ready"] = "" if is_ready else decisions.why_not_ready(view.round)
         short = bool(found["not_ready"]) and decisions.may_close_short(view.round)
         if short or not found["not_ready"]:
-            found["decision_form"] = forms.DecisionForm(access=access, short=short, auto_id="d_%s")
+            found["decision_form"] = forms.DecisionForm(
+                access=access, short=short, reviews_hash=view.reviews_hash, auto_id="d_%s"
+            )
     if view.may_respond:
         found["answers_form"] = forms.AnswersForm(**_answers(view))
     if view.may_comment:
@@ -123,9 +130,15 @@ def review(request: Request, access: Access) -> HttpResponse:
 @task_view
 def decide(request: Request, access: Access) -> HttpResponse:
     short = decisions.may_close_short(view.round) if (view := _latest(access)).may_chair else False
-    form = bind(forms.DecisionForm, request, access=access, short=short)
+    form = bind(
+        forms.DecisionForm, request, access=access, short=short, reviews_hash=view.reviews_hash
+    )
     if attempt(form, decisions.decide, access.task, by=request.user):
         return _onward(request, access, "The verdict has gone to the authors.")
+    if view.may_chair and request.POST.get("reviews_hash") not in (None, view.reviews_hash):
+        # Their text comes back under the reviews as they now are, which the next try will name.
+        form.data = request.POST.dict() | {"reviews_hash": view.reviews_hash}
+        return _tab(request, access, decision_form=form, reviews_changed=True)
     return _alone(request, access, form, "Give the verdict", "Give the verdict")
 
 

@@ -21,6 +21,10 @@ class SeatQuerySet(models.QuerySet["Seat"]):
         """Seats that give access: the open ones, and those whose work is done."""
         return self.filter(revoked=False)
 
+    def counted(self) -> "SeatQuerySet":
+        """Seats whose work stands. Losing one later takes nothing from a round that is over."""
+        return self.filter(Q(revoked=False) | Q(sealed=True))
+
     def open(self) -> "SeatQuerySet":
         return self.filter(ended_at=None)
 
@@ -49,6 +53,10 @@ class Seat(models.Model):
     ended_at = models.DateTimeField(null=True, blank=True)
     # Declined, taken away or in conflict: the seat has ended, and gives no access.
     revoked = models.BooleanField(default=False)
+    # It was held when the task left its gate, so what was done from it stands for good.
+    sealed = models.BooleanField(default=False)
+    # A quarantine ended it, and lifting that opens it again.
+    paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = SeatQuerySet.as_manager()
@@ -60,6 +68,10 @@ class Seat(models.Model):
                 fields=["task", "user", "kind"], condition=Q(ended_at=None), name="one_open_seat"
             )
         ]
+
+    @property
+    def is_counted(self) -> bool:
+        return self.sealed or not self.revoked
 
     @property
     def is_overdue(self) -> bool:
@@ -97,6 +109,8 @@ class Entry(Immutable):
     audience = models.CharField(max_length=10, choices=Audience, default=Audience.EVERYONE)
     from_stage = models.CharField(max_length=16, choices=Stage, blank=True)
     to_stage = models.CharField(max_length=16, choices=Stage, blank=True)
+    # For a lift, its quarantine.
+    undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

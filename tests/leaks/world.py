@@ -51,10 +51,10 @@ class World:
         secret = self.marker("reference", INSIDERS)
         return {
             "title": f"Ledger {self.marker('title', SEATED)}",
-            "description": f"Total ledger.csv. {self.marker('description', SEATED)}",
+            "description": f"Total ledger.csv. {self.marker('description', INSIDERS)}",
             "evaluation": f"Compare with {self.marker('evaluation', INSIDERS)}",
             "files": {
-                "input/ledger.csv": f"item,amount\n{self.marker('input', SEATED)},5\n".encode(),
+                "input/ledger.csv": f"item,amount\n{self.marker('input', INSIDERS)},5\n".encode(),
                 "reference/totals.csv": f"item,total\n{secret},5\n".encode(),
                 f"reference/{self.marker('filename', INSIDERS)}.txt": b"notes",
             },

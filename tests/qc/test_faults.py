@@ -86,14 +86,6 @@ def test_a_variant_is_quarantined_alone_and_comes_back_when_that_is_lifted():
     assert (states(task), queries.current_admissions().count()) == (["dismissed"], 1)
 
 
-def test_a_task_that_leaves_quarantine_unchanged_is_signed_afresh():
-    faults.quarantine(task := admitted_task(), reason="Its dry-run failed twice.")
-
-    faults.lift(task, by=on_watch(task), seen=Seen.of(fresh(task)), reason="An outage.")
-
-    assert (fresh(task).stage, gate.blockers(fresh(task))) == (Stage.QC, [gate.UNSIGNED])
-
-
 def test_a_repaired_reference_skips_review_and_is_admitted_again():
     task = admitted_task()
     author, variant = task.authors.get(), task.variants.get()

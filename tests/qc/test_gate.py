@@ -49,6 +49,7 @@ def test_a_team_of_four_needs_one_signature():
 
 
 def test_a_signature_needs_a_seat_the_package_every_check_and_every_caveat():
+    QcPolicy.objects.update_or_create(defaults={"blind_solves": "on_request"})
     task = task_in_qc()
     member, _ = seat_committee(task)
     queries.package_of(task).caveats.create(kind="waiver", key="k", text="Row order counts.")

@@ -58,7 +58,7 @@ def test_a_lower_quorum_admits_a_task_that_already_meets_it(api):
     answer = api(person("admin")).patch("/api/v1/qc/settings/", {"quorum": 1}, format="json")
     run_jobs("qc.fill_seats")
 
-    assert answer.json() == {"quorum": 1, "days": 7, "blind_solves": "on_request"}
+    assert answer.json() == {"quorum": 1, "days": 7, "blind_solves": "caveats"}
     assert fresh(task).stage == Stage.ADMITTED
 
 

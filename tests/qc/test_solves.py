@@ -163,3 +163,67 @@ def test_work_on_a_task_that_runs_elsewhere_is_graded_by_a_run_of_its_own_kit(ap
     assert send(solve.package.hash).status_code == 400
     answer = send(json.loads(kit["fivegate_probe/package.json"])["hash"]).json()
     assert (answer["score"], [each["field"] for each in answer["differences"]]) == (0.5, ["total"])
+
+
+@pytest.mark.parametrize("path", ["totals.csv", "output/totals.csv", "My work/output/totals.csv"])
+def test_a_zip_of_the_work_is_unpacked_unasked(task, member, path):
+    solve = solve_in_hand(task, prompt="Write output/totals.csv.")
+
+    solves.hand_in(solve, by=solve.seat.user, files=[zipped({path: REFERENCE}, "Work.ZIP")])
+
+    assert list(fresh(solve).work) == ["totals.csv"]
+
+
+def test_a_zip_that_the_task_asks_for_stays_whole(task, member):
+    solve = solve_in_hand(task, prompt="Write output/site.zip.")
+
+    solves.hand_in(solve, by=solve.seat.user, files=[zipped({"a.html": b"a"}, "site.zip")])
+
+    assert list(fresh(solve).work) == ["site.zip"]
+
+
+def test_work_under_another_name_is_refused_and_loses_no_turn(task, member):
+    solve = solve_in_hand(task, prompt="Write output/totals.csv.")
+
+    with pytest.raises(Invalid, match="asks for totals"):
+        solves.hand_in(solve, by=solve.seat.user, files=[upload(REFERENCE, "totals (1).csv")])
+
+    assert fresh(solve).is_with_solver
+
+
+def test_a_member_can_ask_the_same_solver_again_and_the_first_try_stays(task, member):
+    person("expert")
+    first = graded(task, WRONG, 0)
+
+    second = solves.ask_again(first, by=member)
+    queries.all_solves(task).filter(pk=second.pk).update(state="solving")
+    gate.advance(task)
+
+    assert fresh(second).seat.user == first.seat.user
+    assert gate.solve_blockers(task) == [gate.UNSETTLED, gate.UNSOLVED]
+    with pytest.raises(Refused, match="once for each try"):
+        solves.ask_again(first, by=member)
+
+
+def test_a_caveat_calls_for_a_blind_solve_by_default(task, member):
+    assert gate.solve_blockers(task) == []
+    queries.package_of(task).caveats.create(kind="waiver", key="k", text="A wide bound")
+
+    gate.advance(task)
+
+    assert (gate.solve_blockers(task), queries.all_solves(task).count()) == ([gate.UNSOLVED], 1)
+
+
+def test_a_solver_reads_neither_the_revision_nor_its_files_before_or_after(task, member, api, web):
+    solve = solve_in_hand(task)
+    solver, url = solve.seat.user, f"tasks/{task.pk}/revisions/1/"
+    file = f"{url}files/base/input/ledger.csv"
+
+    def answers(who):
+        asked = [api(who).get(f"/api/v1/{url}"), api(who).get(f"/api/v1/{file}")]
+        return [answer.status_code for answer in (*asked, web(who).get(f"/{url}"))]
+
+    before = answers(solver)
+    solves.hand_in(solve, by=solver, files=[upload(WRONG)])
+
+    assert (before, answers(solver), answers(member)) == ([403, 403, 302], before, [200] * 3)

@@ -79,7 +79,7 @@ def test_a_thread_with_the_authors_is_blind_both_ways_and_ends_with_the_round(ca
         return [comment.writer for comment in view(case, user).threads[0].comments]
 
     assert writers(case.author) == ["Reviewer 2", "You"]
-    assert writers(case.first) == ["Reviewer 2", "An author"]
+    assert writers(case.second) == ["Reviewer 2 (you)", "An author"]
     assert mail_to(case.author)[-1][1].startswith("Reviewer 2 wrote about “Input files”:")
     assert mail_to(case.second)[-1][1].startswith("An author wrote")
     review(case.task, case.first), review(case.task, case.second)

@@ -17,7 +17,7 @@ def plant(world):
     secret = world.marker("ruling", INSIDERS)
     queries.package_of(task).caveats.create(kind="waiver", key="k", text=secret, reason=secret)
 
-    given = blobs.store_all({"input/ledger.csv": world.marker("input", SEATED).encode()})
+    given = blobs.store_all({"input/ledger.csv": world.marker("given", SEATED).encode()})
     solve = solve_in_hand(task, people.solver, prompt=world.marker("prompt", SEATED), given=given)
     work = f"item,total\n{world.marker('work', SEATED)},5\n".encode()
     solves.hand_in(solve, by=people.solver, files=[upload(work)])
@@ -42,11 +42,11 @@ def routes(world):
         "api_sign api_send_back api_rerun api_decline api_appoint api_solves": call(task),
         "api_faults api_quarantine api_lift api_repair": call(task),
         "replace api_replace": call(task, rows.qc_seat.pk),
-        "solve given work kit log cancel retry": call(task, rows.solve.pk),
+        "solve given work kit log cancel retry again api_again": call(task, rows.solve.pk),
         "api_solve api_given api_work api_retry api_settle api_elsewhere api_log": call(
             task, rows.solve.pk
         ),
-        "dismiss api_dismiss": call(task, rows.fault.pk),
+        "dismiss api_dismiss repaired api_repaired": call(task, rows.fault.pk),
         "settings api_settings api_visitor_report": call(),
     }
     return {f"qc:{name}": calls for names, calls in by_name.items() for name in names.split()}
