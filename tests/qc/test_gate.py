@@ -2,6 +2,7 @@ import pytest
 
 from core.errors import Forbidden, Invalid, Refused, Stale
 from qc import gate, policy, queries, services
+from qc.models import QcPolicy
 from submissions import seats
 from submissions.lifecycle import Seen
 from submissions.models import Stage
