@@ -1,11 +1,24 @@
 """What a package must show to pass gate 4."""
 
-from engine.audit.report import Finding
+from dataclasses import dataclass
+
+from engine.audit.report import Finding, Report
+from engine.hashing import hash_json
 from implementation import packages
+from implementation.carrying import carried
 from implementation.elsewhere import services as elsewhere
 from implementation.environments import policy as sandboxes
 from implementation.models import Caveat, Package, Run
 from submissions.access import Access
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """Something that no run has shown. It blocks until a person settles it, as a caveat."""
+
+    id: str
+    text: str
+    caveat: Caveat | None
 
 
 def deciding_run(package: Package) -> Run | None:
@@ -17,16 +30,39 @@ def blockers(package: Package | None) -> list[str]:
     if package is None:
         return ["Build or upload a package."]
     run = deciding_run(package)
-    if run is None or run.report is None:
-        return ["Dry-run the package."]
+    report = run.report if run else None
+    remaining = [item.text for item in unchecked(package, report) if not item.caveat]
+    if run is None or report is None:
+        return [*remaining, "Dry-run the package."]
     waived = waivers(package)
-    findings = [found for found in run.report.blocking if found.key not in waived]
+    findings = [found for found in report.blocking if found.key not in waived]
     return [
         *(f"{'Fix or waive' if can_waive(f) else 'Fix'}: {f.title}." for f in findings),
         *(_earlier_flakiness(package, waived) if not findings else []),
-        *elsewhere.blockers(package, run.report.unchecked),
+        *(_variants_not_run(package, report) if not findings else []),
+        *(elsewhere.blockers(package) if report.unchecked else []),
+        *remaining,
         *sandboxes.blockers(run),
     ]
+
+
+def unchecked(package: Package, report: Report | None) -> list[Unchecked]:
+    """What a report left unchecked, and the changes to the task that the code may not follow."""
+    texts = {hash_json(text)[:16]: text for text in (report.unchecked if report else ())}
+    if stale := carried(package, package.revision):
+        texts[hash_json(stale.changed)[:16]] = (
+            f"{stale.changes} The package's code is as it was, so its prompt and bounds may be out "
+            "of date. Bring it up to date, or say why it still fits."
+        )
+    settled = package.all_caveats().filter(kind=Caveat.Kind.UNCHECKED).select_related("made_by")
+    # A key names how it was settled, and then what: "reason:…" or "elsewhere:…".
+    by_id = {caveat.key.partition(":")[2]: caveat for caveat in settled}
+    return [Unchecked(id_, text, by_id.get(id_)) for id_, text in texts.items()]
+
+
+def remainder(package: Package) -> list[Unchecked]:
+    run = deciding_run(package)
+    return unchecked(package, run.report if run else None)
 
 
 def waivers(package: Package) -> dict[str, Caveat]:
@@ -38,6 +74,15 @@ def waivers(package: Package) -> dict[str, Caveat]:
 def can_waive(finding: Finding) -> bool:
     """Without a correct output that gets full marks, the other probes cannot be made."""
     return finding.blocking and finding.code not in ("load_failed", "reference_fails")
+
+
+def _variants_not_run(package: Package, report: Report) -> list[str]:
+    variants = package.revision.variants.all() if package.revision and report.variants else []
+    return [
+        f"Fix: load() does not give the variant “{variant.name}”."
+        for variant in variants
+        if variant.manifest and variant.name not in report.variants
+    ]
 
 
 def _earlier_flakiness(package: Package, waived: dict[str, Caveat]) -> list[str]:

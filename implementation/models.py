@@ -45,6 +45,16 @@ class Package(Immutable):
         return Caveat.objects.filter(package__task=self.task_id, package__hash=self.hash)
 
 
+class LatestPackage(models.Model):
+    """The task's package. It stands for as long as its revision is the task's."""
+
+    task = models.OneToOneField(Task, models.PROTECT, primary_key=True, related_name="+")
+    package = models.OneToOneField(Package, models.PROTECT, related_name="as_latest")
+
+    class Meta:
+        ordering = ["task_id"]
+
+
 class Run(models.Model):
     """A dry-run of a package: its correct and an empty output and, at full depth, the audit."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 
 from core import blobs
 from core.blobs import Manifest
@@ -15,16 +16,31 @@ from engine import package as engine
 from engine.archive import check_paths, safe_path
 from engine.hashing import hash_json
 from experts.models import User
+from implementation.carrying import carried
 from implementation.environments.models import SandboxPolicy
-from implementation.models import Caveat, Package
+from implementation.models import Caveat, LatestPackage, Package
 from submissions.history import record
 from submissions.lifecycle import Seen, lock
 from submissions.models import Entry, Revision, Seat, Stage, Task
 from submissions.seats import require_seat
 
 
+def all_latest() -> QuerySet[Package]:
+    """Each task's last package, though its revision may since have been replaced."""
+    return Package.objects.filter(as_latest__isnull=False)
+
+
+def all_current() -> QuerySet[Package]:
+    return all_latest().filter(revision=F("task__revision"))
+
+
+def latest(task: Task) -> Package | None:
+    return all_latest().filter(task=task).first()
+
+
 def current(task: Task) -> Package | None:
-    return task.packages.filter(revision=task.revision_id).last() if task.revision_id else None
+    package = latest(task)
+    return package if package and package.revision_id == task.revision_id else None
 
 
 def earlier(task: Task) -> Package | None:
@@ -57,7 +73,7 @@ def create(
     if revision:
         manifest = _with_expert_files(manifest, revision, slug)
     check_paths(manifest)
-    return task.packages.create(
+    package = task.packages.create(
         revision=revision,
         slug=slug,
         manifest=manifest,
@@ -65,6 +81,9 @@ def create(
         source=source,
         made_by=by,
     )
+    if revision:
+        LatestPackage.objects.update_or_create(task=task, defaults={"package": package})
+    return package
 
 
 @transaction.atomic
@@ -73,8 +92,8 @@ def add(
 ) -> Package:
     """The engineer's next package. `base` is the hash of the one that it was made from."""
     task = lock_for_engineer(task, by)
-    last = current(task)
-    if base and last and last.hash != base:
+    last = latest(task)
+    if base and last and (last.hash != base or last.revision_id != task.revision_id):
         raise Stale("The package changed after you opened it. Copy your edit, and reload.")
     for name in ("main.py", engine.CARD):
         if f"tasks/{slug}/{name}" not in manifest:
@@ -132,6 +151,11 @@ def reuse(task: Task, *, by: User) -> Package:
     old = earlier(task)
     if not (old and old.revision and task.revision):
         raise Refused("No earlier revision of this task has a package.")
+    if (stale := carried(old, task.revision)) and stale.was_built:
+        raise Refused(
+            f"{stale.changes} The last package was built from the old words and checks, so use "
+            "“Build from the checks”. That keeps its software and limits."
+        )
     replaced = revision_files(old.revision, old.slug) | revision_files(task.revision, old.slug)
     kept = ("tasks/", *(f"data/{old.slug}/{v.name}/" for v in task.revision.variants.all()))
     manifest = {

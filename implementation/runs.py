@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.db import transaction
 
 from core import blobs, jobs
-from core.errors import Refused
+from core.errors import Refused, Stale
 from core.jobs import Lease, enqueue
 from experts.models import User
 from experts.services import notify
@@ -41,10 +41,12 @@ def start(task: Task, *, by: User, depth: str = Run.Depth.FULL, sandbox: str = "
 @transaction.atomic
 def repeat(run: Run, *, by: User) -> Run:
     """The same package at the same depth, in the VM again if that is where it ran."""
-    packages.lock_for_engineer(run.package.task, by)
-    _require_idle(run.package)
+    package = packages.current(packages.lock_for_engineer(run.package.task, by))
+    if package is None or package.hash != run.package.hash:
+        raise Stale("This run is of an earlier package. Dry-run the current one.")
+    _require_idle(package)
     sandbox = run.sandbox if run.sandbox == "qemu" else ""
-    return queue(run.package, by=by, depth=run.depth, sandbox=sandbox)
+    return queue(package, by=by, depth=run.depth, sandbox=sandbox)
 
 
 @transaction.atomic

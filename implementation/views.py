@@ -12,6 +12,7 @@ from core.logs import log_lines
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request
 from implementation import forms, gate, packages, queries, runs, services
+from implementation.carrying import carried
 from implementation.elsewhere import services as elsewhere
 from submissions.access import Access
 from submissions.models import Seat
@@ -45,21 +46,28 @@ def overview(request: Request, access: Access) -> HttpResponse:
     seat = task.seats.open().filter(kind=Seat.Kind.ENGINEER).first()
     sent_back = queries.sent_back(access)
     handed_over = task.handovers.last() if sent_back else None
+    mine, earlier = seat is not None and seat.user == request.user, packages.earlier(task)
+    stale = carried(earlier, task.revision) if mine and earlier and not package else None
+    unchecked = gate.remainder(package) if package and mine else []
+    blockers = dict.fromkeys(gate.blockers(package))
     return render_task(
         request,
         access,
         "implementation/task.html",
         seat=seat,
-        mine=seat is not None and seat.user == request.user,
+        mine=mine,
         package=package,
         sent_back=sent_back,
         unchanged=package and handed_over and handed_over.package.hash == package.hash,
         running=package and package.evidence().filter(job__ended_at=None).first(),
         audit=package and gate.deciding_run(package),
         outside=package and elsewhere.latest(package),
-        earlier=packages.earlier(task),
+        earlier=earlier,
+        stale=stale,
+        unchecked=unchecked,
         folders=queries.by_folder(package) if package else {},
-        blockers=dict.fromkeys(gate.blockers(package)),
+        blockers=blockers,
+        other_blockers=[b for b in blockers if all(b != item.text for item in unchecked)],
         page=paginate(request, queries.runs_for(access) if access.sees_hidden else [], RUNS_SHOWN),
         seen=forms.HandoverForm(access=access, initial={"package": package and package.hash}),
     )

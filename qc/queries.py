@@ -22,10 +22,6 @@ def current_admissions() -> QuerySet[Admission]:
 
 
 def package_of(task: Task) -> Package | None:
-    """The package that QC judges. A task that was imported into QC was never handed over."""
-    handover = task.handovers.select_related("package").last()
-    if handover and handover.package.revision_id == task.revision_id:
-        return handover.package
     return packages.current(task)
 
 

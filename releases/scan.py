@@ -6,15 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from django.db.models import Max
-
 from core import blobs
 from core.models import Blob
 from engine.audit.facts import FIGURE, MOST_FACTS, Facts, Text
 from engine.audit.leaks import MOSTLY
 from engine.audit.places import Place, Search
 from engine.builder.package import NO_INPUT
-from implementation.models import Package
+from implementation.packages import all_latest
 from releases.contents import Part, is_reference
 from releases.models import Listing
 from submissions.models import RevisionVariant, Stage, Task, VariantFile
@@ -76,10 +74,7 @@ def private_files(parts: list[Part]) -> dict[str, str]:
     frozen = RevisionVariant.objects.filter(revision__in=tasks.values("revision"))
     for task, manifest in frozen.values_list("revision__task", "manifest"):
         files += [(task, path, hash_) for path, hash_ in manifest.items()]
-    latest = Package.objects.filter(task__in=tasks).exclude(revision=None).order_by()
-    packages = Package.objects.filter(
-        pk__in=latest.values("task").annotate(n=Max("pk")).values("n")
-    )
+    packages = all_latest().filter(task__in=tasks)
     for task, slug, manifest in packages.values_list("task", "slug", "manifest"):
         files += [(task, path, hash_) for path, hash_ in manifest.items() if _is_own(slug, path)]
     harmless = _harmless()

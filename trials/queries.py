@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from core.blobs import Manifest
 from core.models import Blob
-from implementation.models import Package
+from implementation import packages
 from submissions.access import Access
 from submissions.models import Task
 from trials.models import Grading, Placement, Trial, agent_name
@@ -21,8 +21,8 @@ def scored() -> QuerySet[Grading]:
 
 def current_scores() -> QuerySet[Grading]:
     """The scores that each task's present package gave."""
-    packages = Package.objects.filter(revision=OuterRef("trial__variant__task__revision"))
-    return scored().filter(package__hash=Subquery(packages.order_by("-pk").values("hash")[:1]))
+    present = packages.all_current().filter(task=OuterRef("trial__variant__task"))
+    return scored().filter(package__hash=Subquery(present.values("hash")))
 
 
 def scores_by_variant() -> dict[int, dict[str, float]]:

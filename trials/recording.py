@@ -18,7 +18,7 @@ from engine.archive import check_paths, safe_path
 from engine.hashing import hash_json
 from experts.models import Role, User
 from implementation.models import Package
-from qc.queries import package_of
+from implementation.packages import latest
 from submissions.history import record
 from submissions.lifecycle import lock
 from submissions.models import Entry, Task, Variant
@@ -157,7 +157,7 @@ class Batch:
                 close = difflib.get_close_matches(slug, list(map(str, near)), 1, cutoff=0.8)
                 hint = f"Did you mean “{close[0]}”?" if close else "Import the task first."
                 raise Invalid(f"There is no task “{slug}”. {hint}")
-            package = package_of(task) or task.packages.exclude(revision=None).last()
+            package = latest(task)
             if package is None:
                 raise Invalid(f"“{slug}” has no package yet, so nothing can have graded it.")
             self._tasks[slug] = task, package

@@ -11,11 +11,11 @@ from core import blobs
 from core.api import ProseField
 from core.errors import Refused
 from core.schema import DOWNLOAD
-from implementation import runs
+from implementation import gate, runs
 from implementation.api import RunSerializer
 from implementation.audits import comparison, queries, services
 from implementation.models import Caveat, Run
-from implementation.queries import packages_for, run_for
+from implementation.queries import package_for, packages_for, run_for
 from submissions.api_base import TaskApiView
 
 
@@ -55,6 +55,12 @@ class WaiverSerializer(serializers.ModelSerializer[Caveat]):
         fields = ["id", "package", "key", "text", "reason", "created_at"]
 
 
+class UncheckedSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    text = serializers.CharField()
+    settled_because = serializers.CharField(source="caveat.reason", default=None)
+
+
 class RunChangeSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     old = serializers.CharField(allow_null=True)
@@ -63,6 +69,7 @@ class RunChangeSerializer(serializers.Serializer[Any]):
 
 class RunComparisonSerializer(serializers.Serializer[Any]):
     fixed = FindingSerializer(many=True)
+    not_rechecked = FindingSerializer(many=True, help_text="The later run did not look for them.")
     found = FindingSerializer(many=True)
     remaining = FindingSerializer(many=True)
     scores = RunChangeSerializer(many=True)
@@ -106,6 +113,25 @@ class Waivers(TaskApiView, generics.ListAPIView[Caveat]):
         return waivers.filter(package__in=packages_for(self.access))
 
 
+class Unchecked(TaskApiView, generics.ListAPIView[Any]):
+    queryset = Run.objects.none()
+    serializer_class = UncheckedSerializer
+
+    def get_queryset(self) -> Any:
+        package = package_for(self.access, self.kwargs["hash"])
+        self.access.read_hidden(f"what was not checked of {package}")
+        return gate.remainder(package)
+
+
+class Settle(TaskApiView):
+    @extend_schema(request=WaiveSerializer, responses={201: WaiverSerializer})
+    def post(self, request: Request, pk: int, hash: str, item_id: str) -> Response:
+        """Let the package pass gate 4 with this unchecked, if QC countersigns the reason."""
+        fields = self.validated(WaiveSerializer)
+        caveat = services.settle(self.task, by=self.user, package=hash, item_id=item_id, **fields)
+        return Response(WaiverSerializer(caveat).data, status=201)
+
+
 class Files(RunApiView, generics.ListAPIView[Any]):
     queryset = Run.objects.none()
     serializer_class = RunFileSerializer
@@ -131,7 +157,7 @@ class Cancel(RunApiView):
 class Repeat(RunApiView):
     @extend_schema(request=None, responses={201: RunSerializer})
     def post(self, request: Request, pk: int, run_id: int) -> Response:
-        """Run the same package again."""
+        """Run the same package again, if it is still the current one."""
         return Response(RunSerializer(runs.repeat(self.run, by=self.user)).data, status=201)
 
 

@@ -7,6 +7,9 @@ from typing import Any
 from engine.audit.report import Finding, Report
 from implementation.models import Run
 
+# After one of these, a variant's other probes are not made, or tell nothing.
+STOPPERS = ("reference_fails", "flaky")
+
 
 @dataclass(frozen=True)
 class Change:
@@ -20,6 +23,7 @@ class Change:
 @dataclass(frozen=True)
 class Comparison:
     fixed: list[Finding]
+    not_rechecked: list[Finding]
     found: list[Finding]
     remaining: list[Finding]
     scores: list[Change]
@@ -35,8 +39,10 @@ def compare(old: Run, new: Run) -> Comparison:
     scores = [
         change for change in _changes(_scores(before), _scores(after)) if change.old and change.new
     ]
+    absent = [found for found in before.findings if found.key not in new_keys]
     return Comparison(
-        fixed=[found for found in before.findings if found.key not in new_keys],
+        fixed=[found for found in absent if _looked_for(found, before, after)],
+        not_rechecked=[found for found in absent if not _looked_for(found, before, after)],
         found=[found for found in after.findings if found.key not in old_keys],
         remaining=[found for found in after.findings if found.key in old_keys],
         scores=scores,
@@ -44,6 +50,23 @@ def compare(old: Run, new: Run) -> Comparison:
         files=_changes(old.package.manifest, new.package.manifest),
         software=_changes(_software(old), _software(new)),
     )
+
+
+def _looked_for(finding: Finding, before: Report, after: Report) -> bool:
+    """Whether the later run would have shown the fault, had it still been there."""
+    if finding.code == "load_failed":
+        return finding.variant in after.variants if finding.variant else after.loaded
+    scores = [score for score in after.scores if score.variant == finding.variant]
+    stopped = {found.variant for found in after.findings if found.code in STOPPERS}
+    if not scores or finding.variant in stopped:
+        return False
+    if not after.unchecked and (after.depth == "full" or before.depth == "basic"):
+        return True
+    # Of a run that was cut short, only the very probe that caused the finding can speak.
+    again = [score.score for score in scores if score.probe == finding.probe]
+    if finding.code == "reference_fails":
+        return 1 in again
+    return finding.code != "flaky" and any(score is not None for score in again)
 
 
 def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:

@@ -7,7 +7,7 @@ from django.http import Http404
 from core.models import Blob
 from engine.audit.report import Code, Finding
 from implementation import gate, packages
-from implementation.models import Caveat, Run
+from implementation.models import Caveat, Package, Run
 from submissions.access import Access
 from submissions.models import Seat
 
@@ -62,12 +62,23 @@ class Shown:
         return shown[:DIFF_LINES_SHOWN] + [("span", "…")] * (len(shown) > DIFF_LINES_SHOWN)
 
 
+def is_engineers(access: Access, package: Package) -> bool:
+    """Whether the reader is the engineer, and this the content that they are at work on."""
+    current = packages.current(access.task) if access.open_seat(Seat.Kind.ENGINEER) else None
+    return current is not None and current.hash == package.hash
+
+
+def unchecked_item(package: Package, item_id: str) -> gate.Unchecked:
+    for item in gate.remainder(package):
+        if item.id == item_id:
+            return item
+    raise Http404
+
+
 def findings(access: Access, run: Run) -> list[Shown]:
     if run.report is None:
         return []
-    waivers, current = gate.waivers(run.package), packages.current(access.task)
-    is_engineer = bool(access.open_seat(Seat.Kind.ENGINEER))
-    is_open = is_engineer and current is not None and current.hash == run.package.hash
+    waivers, is_open = gate.waivers(run.package), is_engineers(access, run.package)
     return [
         Shown(
             finding,

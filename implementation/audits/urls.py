@@ -21,7 +21,13 @@ api_routes = [
 ]
 
 app_name = "audits"
+UNCHECKED = "packages/<slug:hash>/unchecked/"
 urlpatterns = [
+    path(f"tasks/<int:pk>/implementation/{UNCHECKED}<slug:item_id>/", views.settle, name="settle"),
+    path(f"api/v1/tasks/<int:pk>/{UNCHECKED}", api.Unchecked.as_view(), name="api_unchecked"),
+    path(
+        f"api/v1/tasks/<int:pk>/{UNCHECKED}<slug:item_id>/", api.Settle.as_view(), name="api_settle"
+    ),
     path("tasks/<int:pk>/implementation/runs/<int:run_id>/", include(pages)),
     path("api/v1/tasks/<int:pk>/runs/<int:run_id>/", include(api_routes)),
     path("api/v1/tasks/<int:pk>/waivers/", api.Waivers.as_view(), name="api_waivers"),

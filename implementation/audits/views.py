@@ -1,15 +1,16 @@
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core import blobs
 from core.pages import attempt, bind, press, query_id
 from experts.auth import Request
-from implementation import runs
+from implementation import gate, packages, runs
 from implementation.audits import chart, comparison, queries, services
-from implementation.audits.forms import WaiverForm
-from implementation.queries import as_text, run_for, runs_for
+from implementation.audits.forms import SettleForm, WaiverForm
+from implementation.queries import as_text, package_for, run_for, runs_for
 from submissions.access import Access
 from submissions.models import Seat
 from submissions.pages import render_task, task_view
@@ -22,11 +23,17 @@ def run(request: Request, access: Access, run_id: int) -> HttpResponse:
     run = run_for(access, run_id)
     access.read_hidden(f"the log and report of a run of {run.package}")
     others = runs_for(access).exclude(pk=run.pk).exclude(verdict="").defer("result")
+    is_current = queries.is_engineers(access, run.package)
     return render_task(
         request,
         access,
         "audits/run.html",
         run=run,
+        package=run.package,
+        current=packages.current(access.task),
+        is_current=is_current,
+        unchecked=gate.unchecked(run.package, run.report) if run.report else [],
+        can_settle=is_current and run == gate.deciding_run(run.package),
         findings=queries.findings(access, run),
         chart=[chart.draw(found) for found in run.report.tolerances] if run.report else [],
         files=blobs.load(run.files),
@@ -59,6 +66,18 @@ def waive(request: Request, access: Access, run_id: int, finding_id: str) -> Htt
     access.read_hidden(f"a finding of a run of {run.package}")
     context = {"form": form, "finding": finding, "cancel": back}
     return render_task(request, access, "audits/waive.html", **context)
+
+
+@task_view
+def settle(request: Request, access: Access, hash: str, item_id: str) -> HttpResponse:
+    package = package_for(access, hash)
+    item, form = queries.unchecked_item(package, item_id), bind(SettleForm, request)
+    back = reverse("implementation:task", args=[access.task.pk])
+    if attempt(form, services.settle, access.task, by=request.user, package=hash, item_id=item_id):
+        messages.success(request, "Settled. QC will be asked to countersign your reason.")
+        return redirect(back)
+    access.read_hidden(f"what was not checked of {package}")
+    return render_task(request, access, "audits/settle.html", form=form, item=item, cancel=back)
 
 
 @require_POST

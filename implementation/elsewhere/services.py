@@ -36,14 +36,9 @@ def latest(package: Package) -> OutsideRuns | None:
     return same.select_related("made_by", "package").last()
 
 
-def blockers(package: Package, unchecked: list[str]) -> list[str]:
-    """What still blocks gate 4, given what the audit here left unchecked."""
-    outside = latest(package) if unchecked else None
-    if outside is None:
-        return unchecked
-    if outside.report.blocking:
-        return [f"Fix, in the runs made elsewhere: {f.title}." for f in outside.report.blocking]
-    return [reason for reason in unchecked if reason not in outside.report.unchecked]
+def blockers(package: Package) -> list[str]:
+    found = outside.report.blocking if (outside := latest(package)) else []
+    return [f"Fix, in the runs made elsewhere: {finding.title}." for finding in found]
 
 
 def why_not(package: Package | None) -> str:

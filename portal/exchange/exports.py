@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from core import blobs
 from core.errors import Invalid, Refused
@@ -37,7 +37,7 @@ class Contents:
 
 def current_packages(tasks: QuerySet[Task]) -> tuple[list[Package], dict[str, str]]:
     """Each task's current package, and why the other tasks are left out."""
-    rows = Package.objects.filter(task__in=tasks.values("pk"), revision=F("task__revision"))
+    rows = packages.all_current().filter(task__in=tasks.values("pk"))
     newest = {row.task_id: row for row in rows.select_related("task", "revision").order_by("pk")}
     lacking = {
         slug or f"Draft {pk}": NO_PACKAGE

@@ -1,16 +1,19 @@
 import io
 import zipfile
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from core import blobs
 from core.errors import Forbidden, Invalid, Refused, Stale
 from implementation import packages
+from implementation.models import LatestPackage
 from implementation.services import report_gap
 from submissions import drafts, revisions
 from submissions.lifecycle import Seen
 from tests.factories import accepted_task, fresh, person
-from tests.implementation.factories import code, engineer_of, packaged_task, zipped
+from tests.implementation.factories import add_package, code, engineer_of, packaged_task, zipped
 
 pytestmark = pytest.mark.django_db
 
@@ -104,3 +107,14 @@ def test_the_code_can_be_used_again_with_a_new_revisions_files():
     new = packages.reuse(task, by=engineer)
 
     assert new.manifest == old.manifest | {f"data/{task.slug}/base/reference/totals.csv": blob.hash}
+
+
+def test_the_migration_finds_each_tasks_package():
+    task, other = packaged_task(), packaged_task()
+    newest = add_package(task, lenient=True)
+    packages.create(task, {}, revision=None, slug=task.slug, source="built", by=None)
+    LatestPackage.objects.all().delete()
+
+    import_module("implementation.migrations.0003_fill_latest_packages").fill(apps, None)
+
+    assert set(packages.all_current()) == {newest, other.packages.get()}

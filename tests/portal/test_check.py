@@ -51,3 +51,12 @@ def test_a_path_with_no_task_exits_with_two(tmp_path):
 
     assert (done.returncode, json.loads(done.stdout)["tasks"]) == (2, [])
     assert "holds no task" in done.stderr
+
+
+def test_a_task_that_could_not_be_checked_exits_with_three(tmp_path):
+    folder = CULPRIT.write(tmp_path).folder
+    (folder / "main.py").write_text("import a_library_that_is_absent")
+
+    done = check(folder)
+
+    assert (done.returncode, done.stdout.split(" (")[0]) == (3, "sample/task: incomplete")

@@ -5,7 +5,7 @@ from core import blobs
 from core.errors import Forbidden, Refused, Stale
 from engine.audit.report import Finding, Report, Score, Tolerance
 from implementation import gate, packages, runs
-from implementation.audits import chart, services
+from implementation.audits import chart, comparison, services
 from submissions.models import Exposure
 from tests.factories import fresh, person, run_jobs
 from tests.implementation.factories import add_package, engineer_of, packaged_task, recorded_run
@@ -125,7 +125,10 @@ def test_two_runs_are_compared_by_findings_scores_and_files(task, api):
         return Score(variant="base", probe=probe, status="scored", score=value)
 
     old = audited(
-        task, finding(), finding("flaky"), scores=[score("correct", 1), score("empty", 1)]
+        task,
+        finding(variant="base"),
+        finding("flaky"),
+        scores=[score("correct", 1), score("empty", 1)],
     )
     add_package(task, {(added := f"tasks/{task.slug}/notes.txt"): b"new"})
     new = audited(
@@ -157,3 +160,71 @@ def test_the_chart_draws_both_bars_to_one_scale_and_no_limit_to_the_edge():
     )
 
     assert (row.stated, row.measured) == (chart.Bar(56, 88), chart.Bar(0, 188))
+
+
+CORRECT = Score(variant="base", probe="correct", status="scored", score=1)
+PROBED = Score(variant="base", probe="Dropping a row", status="scored", score=0)
+
+
+@pytest.mark.parametrize(
+    ("later", "is_gone"),
+    [
+        ({"scores": [CORRECT]}, True),
+        ({"scores": [CORRECT, PROBED], "unchecked": ["The budget ran out."]}, True),
+        ({"scores": [CORRECT], "unchecked": ["The budget ran out."]}, False),
+        ({"scores": [CORRECT], "depth": "basic"}, False),
+        ({"findings": [finding("load_failed")]}, False),
+        ({"scores": [PROBED], "findings": [finding("reference_fails", variant="base")]}, False),
+        ({"scores": [CORRECT.model_copy(update={"variant": "other"})]}, False),
+    ],
+)
+def test_a_finding_is_gone_only_if_the_later_run_looked_for_it(task, later, is_gone):
+    old = audited(task, found := finding(variant="base", probe="Dropping a row"))
+
+    changes = comparison.compare(old, recorded_run(old.package, **later))
+
+    assert (changes.fixed, changes.not_rechecked) == (([found], []) if is_gone else ([], [found]))
+
+
+def test_an_old_packages_run_is_not_repeated(task, web):
+    old, engineer = audited(task), engineer_of(task)
+    add_package(task, {f"tasks/{task.slug}/notes.txt": b"new"})
+
+    with pytest.raises(Stale, match="earlier package"):
+        runs.repeat(old, by=engineer)
+    page = web(engineer).get(old.get_absolute_url()).text
+    assert "Run again" not in page
+    assert "Dry-run the current package" in page
+
+
+def test_each_unchecked_item_blocks_until_it_is_settled_as_a_caveat(task, api):
+    package = audited(
+        task, unchecked=["A question is open.", "A file was probed as bytes."]
+    ).package
+    client, url = (
+        api(engineer_of(task)),
+        f"/api/v1/tasks/{task.pk}/packages/{package.hash}/unchecked/",
+    )
+    first, second = (f"{url}{item['id']}/" for item in client.get(url).json()["results"])
+
+    assert api(task.authors.get()).post(first, {"reason": "Mine."}).status_code == 403
+    assert client.post(first, {"reason": " "}).status_code == 400
+    assert client.post(first, {"reason": "I asked the expert."}).status_code == 201
+    assert client.post(first, {"reason": "Twice."}).status_code == 409
+    assert gate.blockers(package) == ["A file was probed as bytes."]
+    client.post(second, {"reason": "I changed it by hand."})
+
+    assert gate.blockers(package) == []
+    assert list(package.all_caveats().values_list("kind", "text", "reason")) == [
+        ("unchecked", "A question is open.", "I asked the expert."),
+        ("unchecked", "A file was probed as bytes.", "I changed it by hand."),
+    ]
+    changed = add_package(task, {f"tasks/{task.slug}/notes.txt": b"new"})
+    audited(task, unchecked=["A question is open."])
+    assert gate.blockers(changed) == ["A question is open."]
+
+
+def test_a_stored_pass_that_left_out_a_variant_does_not_count(task):
+    run = audited(task, variants=["other"])
+
+    assert gate.blockers(run.package) == ["Fix: load() does not give the variant “base”."]

@@ -1,6 +1,6 @@
 from core import blobs
 from engine.audit.report import Finding, Report
-from implementation import packages
+from implementation import gate, packages
 from implementation.models import Caveat
 from tests.implementation.factories import add_package, recorded_run
 from tests.leaks.world import INSIDERS, call
@@ -18,7 +18,7 @@ def plant(world):
         diff=secret,
         content=secret.encode(),
     )
-    run = recorded_run(package, findings=[finding])
+    run = recorded_run(package, findings=[finding], unchecked=[secret])
     run.files = blobs.store_all(Report(task="", findings=[finding]).files())
     run.save()
     package.caveats.create(kind=Caveat.Kind.WAIVER, key=secret, text=secret, reason=secret)
@@ -27,12 +27,16 @@ def plant(world):
 
 def routes(world):
     task, run, finding = world.rows.task.pk, world.rows.audited.pk, world.rows.finding
+    package = world.rows.audited.package
+    [item] = gate.unchecked(package, world.rows.audited.report)
     by_name = {
         "api_waivers": call(task),
         "cancel repeat api_cancel api_repeat api_files api_findings": call(task, run),
         "compare": call(task, run, queries=[{"with": run}]),
         "api_compare": call(task, run, run),
         "file download api_file": call(task, run, finding.file_path),
+        "api_unchecked": call(task, package.hash),
+        "settle api_settle": call(task, package.hash, item.id),
         "waive api_waive": call(task, run, finding.id),
     }
     return {f"audits:{n}": calls for names, calls in by_name.items() for n in names.split()}
