@@ -7,6 +7,10 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal
 
+from engine.capped import Cap, OverCap
+
+SHORT = 500  # Texts up to this long are cheap, whatever they hold.
+SECONDS = 0.7
 # Matching is quadratic at worst, so past this many pairs a block is shown as replaced whole.
 MAX_PAIRS = 4_000_000
 
@@ -19,6 +23,15 @@ class Span:
 
 def diff_words(old: str, new: str) -> list[Span]:
     """Without the added spans this spells `old`; without the removed ones, `new`."""
+    if old == new or len(old + new) <= SHORT:
+        return _diff(old, new)
+    try:
+        return Cap("the text", len(old + new), most_seconds=SECONDS).run(_diff, old, new)
+    except OverCap:
+        return _replaced(old, new)
+
+
+def _diff(old: str, new: str) -> list[Span]:
     spans: list[Span] = []
     for before, after in _blocks(old.splitlines(keepends=True), new.splitlines(keepends=True)):
         for was, now in _blocks(_words(before), _words(after)):

@@ -9,19 +9,25 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from core.errors import Invalid
-from core.models import Blob
+from engine.capped import Cap
 from engine.documents.pictures import draw
 from engine.documents.text import read_plain, read_text
 from engine.grading.tables import read_table
 from engine.grading.workbooks import sheet_names
 
+if TYPE_CHECKING:
+    from core.models import Blob
+
+SECONDS = 30
 MAX_MB = 50
 MAX_WORKBOOK_MB = 10
 TEXT_BYTES = 200_000
 ROWS = 100
 COLUMNS = 50
+WORKBOOKS = (".xlsx", ".xlsm")
 PICTURES = {".bmp", ".gif", ".jpeg", ".jpg", ".pdf", ".png", ".tif", ".tiff", ".webp"}
 
 
@@ -47,27 +53,31 @@ def page_asked(query: Mapping[str, object]) -> int:
     return max(1, int(value)) if value.isascii() and value.isdigit() and len(value) < 7 else 1
 
 
-def preview(blob: Blob, name: str, page: int = 1) -> Preview:
-    suffix = PurePosixPath(name).suffix.lower()
-    is_workbook = suffix in (".xlsx", ".xlsm")
+def preview(blob: "Blob", name: str, page: int = 1) -> Preview:
+    is_workbook = name.lower().endswith(WORKBOOKS)
     if not blob.size:
         return Preview(name, "This file is empty.")
     if blob.size > (limit := MAX_WORKBOOK_MB if is_workbook else MAX_MB) * 2**20:
         return Preview(name, f"This file is over {limit} MB, too large to show. Download it.")
     data = blob.read()
     try:
-        if suffix in PICTURES:
-            picture = draw(data, name, page)
-            image = "data:image/webp;base64," + base64.b64encode(picture.webp).decode()
-            return Preview(name, image=image, page=picture.page, pages=picture.pages)
-        if is_workbook:
-            return _workbook(data, name, page)
-        if suffix == ".docx":
-            text = read_text(io.BytesIO(data), name, limit=TEXT_BYTES)
-            return Preview(name, "Text only, without layout.", text=text, is_markdown=True)
-        return _text(data, name, suffix)
+        return Cap(name, len(data), SECONDS).run(_look_inside, data, name, page)
     except Invalid as error:
         return Preview(name, f"No preview: {error}")
+
+
+def _look_inside(data: bytes, name: str, page: int) -> Preview:
+    suffix = PurePosixPath(name).suffix.lower()
+    if suffix in PICTURES:
+        picture = draw(data, name, page)
+        image = "data:image/webp;base64," + base64.b64encode(picture.webp).decode()
+        return Preview(name, image=image, page=picture.page, pages=picture.pages)
+    if suffix in WORKBOOKS:
+        return _workbook(data, name, page)
+    if suffix == ".docx":
+        text = read_text(io.BytesIO(data), name, limit=TEXT_BYTES)
+        return Preview(name, "Text only, without layout.", text=text, is_markdown=True)
+    return _text(data, name, suffix)
 
 
 def _text(data: bytes, name: str, suffix: str) -> Preview:

@@ -8,6 +8,7 @@ import shutil
 import stat
 import struct
 import tarfile
+import tempfile
 import unicodedata
 import zipfile
 import zlib
@@ -18,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
+from engine.capped import Cap
 from engine.errors import Invalid
 
 Content = Path | bytes | Callable[[], IO[bytes]]
@@ -91,8 +93,20 @@ def extract(
     archive: Path | IO[bytes], into: Path, *, limits: ArchiveLimits = DEFAULT_LIMITS
 ) -> None:
     """Unpack a zip or tar into an empty folder. Every entry is checked before any is written."""
+    if isinstance(archive, Path):
+        cap = Cap("the archive", archive.stat().st_size)
+        cap.run(_extract, archive.absolute(), into.absolute(), limits)
+    else:
+        with tempfile.NamedTemporaryFile() as saved:
+            archive.seek(0)
+            shutil.copyfileobj(archive, saved, MB)
+            saved.flush()
+            extract(Path(saved.name), into, limits=limits)
+
+
+def _extract(archive: Path, into: Path, limits: ArchiveLimits) -> None:
     with ExitStack() as stack:
-        file = stack.enter_context(archive.open("rb")) if isinstance(archive, Path) else archive
+        file = stack.enter_context(archive.open("rb"))
         packed = file.seek(0, io.SEEK_END)
         try:
             members = _admit(_members(file, stack, limits), packed, limits)

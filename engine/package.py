@@ -13,12 +13,14 @@ from typing import Any
 
 from engine import limits
 from engine.archive import MB, extract, is_clutter, list_files, not_a_file, write_folder
+from engine.capped import Cap
 from engine.errors import Invalid
 from engine.grading.decoding import storable_json
 from engine.grading.json_values import MAX_DEPTH, is_too_deep
 
 CARD = "task_card.json"
 LARGEST_CARD_MB = 16
+SMALL_CARD = 100_000  # Bytes of JSON that are cheap, whatever they hold.
 TASK_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 LEFT_BY_TOOLS = {"__pycache__", ".git", ".venv", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 
@@ -247,6 +249,12 @@ def _read_card(path: Path, shown: str) -> dict[str, Any]:
 
 
 def parse_card(data: bytes, shown: str) -> dict[str, Any]:
+    if len(data) <= SMALL_CARD:
+        return _parse_card(data, shown)
+    return Cap(shown, len(data)).run(_parse_card, data, shown)
+
+
+def _parse_card(data: bytes, shown: str) -> dict[str, Any]:
     try:
         card = json.loads(storable_json(data.decode(json.detect_encoding(data))))
     except json.JSONDecodeError as error:

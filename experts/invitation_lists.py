@@ -12,6 +12,7 @@ from django.core.validators import validate_email
 from django.db import transaction
 
 from core.errors import Invalid
+from engine.capped import Cap
 from engine.grading.tables import MAX_BYTES, Table, heading_key, read_table
 from experts import invitations
 from experts.models import Invitation, Role, User
@@ -75,7 +76,8 @@ def preview(*, by: User, file: File) -> Preview:
     by.require(Role.ADMIN)
     name = file.name or "The file"
     expected = [heading for headings in HEADINGS.values() for heading in headings]
-    table = read_table(file.read(MAX_BYTES + 1), name, expect=expected)
+    data = file.read(MAX_BYTES + 1)
+    table = Cap(name, len(data)).run(read_table, data, name, expect=expected)
     columns = _columns(table, name)
     if not table.rows:
         raise Invalid(f"{name} lists nobody below its headings in row {table.header_row}.")

@@ -14,6 +14,7 @@ from core.blobs import Manifest
 from core.errors import Invalid, Refused, Stale
 from engine import package as engine
 from engine.archive import check_paths, safe_path
+from engine.capped import Cap
 from engine.hashing import hash_json
 from experts.models import User
 from implementation.carrying import carried
@@ -121,7 +122,7 @@ def upload(task: Task, *, by: User, archive: IO[bytes]) -> Package:
                 raise Invalid(f"The archive holds {len(found)} tasks, and none is {task.slug}.")
             package = matching[0]
             package.card  # noqa: B018 - refuses an unreadable card now, and not in a dry-run
-            manifest = blobs.store_all(package.files())
+            manifest = blobs.store_all(Cap("the package", saved.stat().st_size).run(package.files))
     return add(task, manifest, by=by, slug=package.task_id, source=Package.Source.UPLOADED)
 
 

@@ -14,6 +14,7 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
+from engine.capped import Cap, OverCap
 from engine.errors import Invalid
 from engine.grading.decoding import decode
 from engine.grading.json_values import as_text, read_json
@@ -41,6 +42,13 @@ class Field:
 
 
 def compare(name: str, expected: bytes, got: bytes) -> list[Field]:
+    try:
+        return Cap(name, len(expected) + len(got)).run(_compare, name, expected, got)
+    except OverCap as error:
+        return [whole_file(f"{len(expected):,} bytes", f"{len(got):,} other bytes. {error}")]
+
+
+def _compare(name: str, expected: bytes, got: bytes) -> list[Field]:
     fields: dict[str, Field] = {}
     for label, place, want, have in [] if expected == got else _cells(name, expected, got):
         if label not in fields and len(fields) >= FIELDS:

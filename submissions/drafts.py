@@ -24,6 +24,7 @@ FIRST_VARIANT = "base"
 VARIANT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 MAX_PATH = 500
 MAX_VARIANTS = 1000
+TOO_MANY_VARIANTS = f"A task can have {MAX_VARIANTS:,} variants at most."
 
 
 @dataclass(frozen=True)
@@ -101,19 +102,25 @@ def put_variant(
 ) -> Variant:
     """Add a variant or change its values. A name that was removed gets its old variant back."""
     with editing(task, by) as task:
-        return _put_variant(task, name, values)
+        return _put_variants(task, {name: values})[name.lower()]
 
 
-def _put_variant(task: Task, name: str, values: Mapping[str, str] | None) -> Variant:
-    check_variant_name(name)
-    variant = task.variants.filter(name__iexact=name).first() or Variant(task=task, name=name)
-    if task.variants.filter(in_draft=True).exclude(name=variant.name).count() >= MAX_VARIANTS:
-        raise Refused(f"A task can have {MAX_VARIANTS:,} variants at most.")
-    variant.in_draft = True
-    if values is not None:
-        variant.values = dict(values)
-    variant.save()
-    return variant
+def _put_variants(task: Task, wanted: Mapping[str, Mapping[str, str] | None]) -> dict[str, Variant]:
+    """Gives all of the task's variants, by name in lower case."""
+    variants = {variant.name.lower(): variant for variant in task.variants.all()}
+    changed = {}
+    for name, values in wanted.items():
+        check_variant_name(name)
+        variant = variants.setdefault(name.lower(), Variant(task=task, name=name))
+        given = variant.values if values is None else dict(values)
+        if variant.pk and (not variant.in_draft or given != variant.values):
+            changed[variant.pk] = variant
+        variant.in_draft, variant.values = True, given
+    if sum(variant.in_draft for variant in variants.values()) > MAX_VARIANTS:
+        raise Refused(TOO_MANY_VARIANTS)
+    Variant.objects.bulk_update(changed.values(), ["in_draft", "values"], batch_size=200)
+    Variant.objects.bulk_create(variant for variant in variants.values() if not variant.pk)
+    return variants
 
 
 def check_variant_name(name: str) -> None:
@@ -149,11 +156,11 @@ def put_files(
     """Add files and set variants' values, making the variants that they name: all, or nothing."""
     values = values or {}
     with editing(task, by) as task:
-        names = dict.fromkeys([*values, *sorted(place.variant for place in files)])
-        variants = {name: _put_variant(task, name, values.get(name)) for name in names}
+        names = [*values, *sorted(place.variant for place in files)]
+        variants = _put_variants(task, {name: values.get(name) for name in names})
         check_places(task, files)
         for place, blob in files.items():
-            variants[place.variant].files.update_or_create(
+            variants[place.variant.lower()].files.update_or_create(
                 kind=place.kind, path=place.path, defaults={"blob": blob}
             )
 

@@ -4,6 +4,7 @@ from datetime import UTC
 from typing import Any
 
 from core.errors import Invalid
+from engine.capped import Cap
 from engine.grading.tables import read_table
 from engine.grading.values import Notation
 from trials.recording import Attempt
@@ -31,7 +32,9 @@ BLANKS = {"", "-", "—", "n/a", "na", "nan", "none", "null"}
 
 
 def read_scores(data: bytes, name: str) -> list[Attempt]:
-    table = read_table(data, name, expect=[h for names in HEADINGS.values() for h in names])
+    table = Cap(name, len(data)).run(
+        read_table, data, name, expect=[h for names in HEADINGS.values() for h in names]
+    )
     columns = {key: found for key, names in HEADINGS.items() if (found := table.column(*names))}
     if missing := [key for key in REQUIRED if key not in columns]:
         raise Invalid(

@@ -28,6 +28,7 @@ from engine.audit.probes.tolerances import probe_tolerances
 from engine.audit.report import Depth, Finding, Report
 from engine.audit.shape import spread
 from engine.audit.sight import Sight
+from engine.capped import Cap, OverCap
 from engine.errors import Invalid
 from engine.package import Package
 from engine.runner import LoadFailed, Relay, StartFailed, open_runner
@@ -110,7 +111,7 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
         raise prober.give_up(f"start() did not finish: {error}") from None
     produced = prober.correct or baseline.grade.output
     sight = Sight(prober.variant.description, view, list(produced), _text(card.get("evaluation")))
-    sight.search = Search({name: _to_search(sight, name) for name in view})
+    sight.search = _search(sight)
     outputs = [OutputFile(name, source, prober, sight) for name, source in produced.items()]
     requirements.check_named_inputs(prober, sight, _card_inputs(card))
     requirements.check_reads(prober, sight, baseline.grade, is_right=baseline.is_right)
@@ -126,6 +127,19 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
             stability.probe_restarts(prober, baseline)
     with _or_unchecked(prober, "leaks"):
         scan_for_leaks(prober, sight, outputs)
+
+
+def _search(sight: Sight) -> Search:
+    files = {name: _to_search(sight, name) for name in sight.files}
+    files = {
+        name: file.absolute() if isinstance(file, Path) else file for name, file in files.items()
+    }
+    try:
+        return Cap("the solver's files", sum(map(size_of, files.values()))).run(Search, files)
+    except OverCap:
+        search = Search({})
+        search.gaps.append("the solver's files take too much time or memory to search")
+        return search
 
 
 def _to_search(sight: Sight, name: str) -> bytes | Path:

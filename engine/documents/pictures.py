@@ -1,21 +1,12 @@
-"""A picture of an image file or of a PDF's page: pixels only, so it holds no script and no names.
-
-The decoders are native code that a bad file can crash or hang, so they run in a child process.
-"""
+"""A picture of an image file or of a PDF's page: pixels only, with no script and no names."""
 
 import io
-import resource
-import subprocess
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import cast
 
 from engine.errors import Invalid
 
 SIDE = 1400
-SECONDS = 30
-MEMORY = 2 * 2**30
 IMAGE_FORMATS = ["BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP"]
 
 
@@ -28,26 +19,15 @@ class Picture:
 
 def draw(data: bytes, name: str, page: int = 1) -> Picture:
     """A page past the end gives the last one."""
-    command = [sys.executable, "-m", __name__, str(page)]
     try:
-        child = subprocess.run(
-            command,
-            input=data,
-            capture_output=True,
-            timeout=SECONDS,
-            check=True,
-            cwd=Path(__file__).parents[2],
-            env={"OPENBLAS_NUM_THREADS": "1"},
-        )
-    except subprocess.SubprocessError as error:
+        return _draw(data, page)
+    except Exception as error:  # The decoders raise nearly anything.
         raise Invalid(
             f"{name} cannot be shown: it is damaged, has a password, or is too large."
         ) from error
-    pages, _, webp = child.stdout.partition(b"\n")
-    return Picture(webp, min(page, int(pages)), int(pages))
 
 
-def _draw(data: bytes, page: int) -> bytes:
+def _draw(data: bytes, page: int) -> Picture:
     from PIL import Image, ImageOps
 
     if data.startswith(b"%PDF-"):
@@ -70,10 +50,4 @@ def _draw(data: bytes, page: int) -> bytes:
         image.thumbnail((SIDE, SIDE))
     out = io.BytesIO()
     image.save(out, "WEBP", quality=90, method=2)
-    return b"%d\n" % pages + out.getvalue()
-
-
-if __name__ == "__main__":
-    if sys.platform == "linux":
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-    sys.stdout.buffer.write(_draw(sys.stdin.buffer.read(), int(sys.argv[1])))
+    return Picture(out.getvalue(), min(page, pages), pages)

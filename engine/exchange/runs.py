@@ -13,6 +13,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from engine.archive import MB, extract, is_clutter, list_files
+from engine.capped import Cap
 from engine.errors import Invalid
 from engine.grading.decoding import storable_json
 
@@ -246,7 +247,8 @@ def _read(path: Path, model: type[Model]) -> Model:
         raise Invalid(f"{path.name} is missing.")
     if path.stat().st_size > LARGEST_RECORD_MB * MB:
         raise Invalid(f"{path.name} is larger than {LARGEST_RECORD_MB} MB.")
-    return _parse(path.read_bytes(), model, path.name)
+    data = path.read_bytes()
+    return Cap(path.name, len(data)).run(_parse, data, model, path.name)
 
 
 def _parse(data: bytes, model: type[Model], name: str) -> Model:

@@ -1,6 +1,9 @@
 """Background work, and the services that start it. The tagger is imported late: it needs NumPy."""
 
+import shutil
+import tempfile
 from datetime import timedelta
+from pathlib import Path
 
 from django.core.files import File
 from django.db import transaction
@@ -9,6 +12,7 @@ from core.errors import Invalid, Refused
 from core.jobs import Lease, enqueue, handler
 from core.llm.client import why_unavailable
 from core.models import Job
+from engine.capped import Cap
 from experts.models import Role, User
 from portal.sourcing.models import Reranking
 from submissions.access import Access
@@ -21,7 +25,12 @@ PREPARE = "sourcing.prepare_tagger"
 
 def upload_onet(*, by: User, file: File) -> OnetLoad:
     by.require(Role.ADMIN)
-    release = onet.read_release(file.open())
+    with tempfile.NamedTemporaryFile(suffix=".zip") as saved:
+        shutil.copyfileobj(file.open(), saved)
+        saved.flush()
+        release = Cap(file.name or "the file", saved.tell()).run(
+            onet.read_release, Path(saved.name)
+        )
     with transaction.atomic():
         enqueue(PREPARE)
         return catalog.load_onet(release)

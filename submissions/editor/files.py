@@ -76,11 +76,12 @@ def attach(
 ) -> None:
     with drafts.holding(task, by):
         named = {name.lower() for name in [*(values or {}), *(p.variant for p in stored)]}
-        drafts.put_files(task, by=by, files=stored, values=values)
         # A folder of variants takes the place of the empty one that a task starts with.
-        first = task.variants.filter(name=drafts.FIRST_VARIANT, in_draft=True, files=None).first()
-        if is_folder and first and named and first.name not in named:
-            drafts.remove_variant(first, by=by)
+        if is_folder and named and drafts.FIRST_VARIANT not in named:
+            task.variants.filter(name=drafts.FIRST_VARIANT, files=None).update(
+                in_draft=False, values={}
+            )
+        drafts.put_files(task, by=by, files=stored, values=values)
         scans_of(task)
 
 

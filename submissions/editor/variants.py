@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from django.core.files import File
 
 from core.errors import Invalid
+from engine.capped import Cap
 from engine.grading.tables import MAX_BYTES, heading_key, read_table
 from experts.models import User
 from submissions import drafts
 from submissions.models import Task, Variant
 
 NAME_HEADINGS = ["variant", "folder", "name"]
+MAX_COLUMNS = 200
 
 
 def name_from(label: str) -> str:
@@ -22,11 +24,18 @@ def name_from(label: str) -> str:
 
 def read_values(file: File, name: str, placeholders: Sequence[str]) -> dict[str, dict[str, str]]:
     """A table with a row for each variant and a column for each placeholder."""
-    table = read_table(file.read(MAX_BYTES + 1), name, expect=NAME_HEADINGS)
+    data = file.read(MAX_BYTES + 1)
+    table = Cap(name, len(data)).run(read_table, data, name, expect=NAME_HEADINGS)
+    if len(table.rows) > drafts.MAX_VARIANTS:
+        raise Invalid(f"{name} has {len(table.rows):,} rows. {drafts.TOO_MANY_VARIANTS}")
+    if len(table.columns) > MAX_COLUMNS:
+        raise Invalid(f"{name} has {len(table.columns):,} columns. It may have {MAX_COLUMNS}.")
     if (key := table.column(*NAME_HEADINGS)) is None:
         raise Invalid(f"{name} needs a column “variant” that names each row's subfolder.")
     known = {heading_key(placeholder): placeholder for placeholder in placeholders}
     headings = {column: column.strip("{} ") for column in table.columns if column != key}
+    names = {c: known.get(heading_key(h), name_from(h).lower()) for c, h in headings.items()}
+    seen = set()
     values: dict[str, dict[str, str]] = {}
     for number, row in table.numbered():
         variant = name_from(row[key])
@@ -34,12 +43,10 @@ def read_values(file: File, name: str, placeholders: Sequence[str]) -> dict[str,
             drafts.check_variant_name(variant)
         except Invalid as error:
             raise Invalid(f"{name}, row {number}: {error}") from error
-        if variant.casefold() in map(str.casefold, values):
+        if variant.casefold() in seen:
             raise Invalid(f"{name}, row {number}: “{variant}” has a row already. Keep one.")
-        values[variant] = {
-            known.get(heading_key(heading), name_from(heading).lower()): row[column]
-            for column, heading in headings.items()
-        }
+        seen.add(variant.casefold())
+        values[variant] = {placeholder: row[column] for column, placeholder in names.items()}
     return values
 
 

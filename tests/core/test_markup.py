@@ -1,3 +1,5 @@
+from html import escape
+
 import pytest
 
 from core.markup import highlight, render_markdown
@@ -32,3 +34,32 @@ def test_one_texts_links_never_reach_the_next():
     assert "secret" in render_markdown("[a][1]\n\n[1]: https://example.org/secret")
 
     assert render_markdown("[a][1]") == "<p>[a][1]</p>"
+
+
+@pytest.mark.parametrize(
+    ("text", "absent"),
+    [
+        ("|a" * 1000 + "\n" + "|-" * 1000 + "\n" + "|\n" * 600, "<td"),
+        ("```a\n" * 9990, "<code"),
+        ("~~~a\n" * 9990, "<code"),
+    ],
+    ids=["padded table", "open fences", "open tildes"],
+)
+def test_what_would_cost_the_square_of_its_length_is_left_unformatted(text, absent):
+    html = render_markdown(f"**Kept**\n\n{text}")
+
+    assert html.startswith("<p><strong>Kept</strong></p>")
+    assert absent not in html
+    assert len(html) < 2 * len(text)
+
+
+def test_a_long_document_keeps_its_tables_and_code():
+    html = render_markdown("| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nx = 1\n```\n\n" * 50)
+
+    assert html.count("<table>") == html.count("<pre><code>") == 50
+
+
+def test_a_link_that_is_repeated_cannot_blow_up_the_page():
+    text = f"[a]: https://example.org/{'x' * 2000}\n\n" + "[a] <b> " * 200
+
+    assert render_markdown(text) == f'<pre tabindex="0">{escape(text)}</pre>'

@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from engine import limits
-from engine.audit import Budget, audit, places
+from engine.audit import audit
 from engine.audit import run as audit_run
+from engine.audit.sight import Sight
 from engine.limits import Limits
 from engine.runner import LoadFailed, open_runner
 from engine.sandbox import get_sandbox
@@ -112,18 +113,14 @@ def test_large_data_is_mounted_so_it_takes_none_of_the_runs_disk(sandbox, tmp_pa
     )
 
 
-@pytest.mark.parametrize(("name", "gaps"), [("base.csv", 0), ("extra.csv", 1)])
-def test_large_text_leaves_an_audit_incomplete_only_if_the_prompt_does_not_name_it(
-    sandbox, tmp_path, monkeypatch, name, gaps
+def test_only_the_start_of_large_text_is_searched_and_only_if_the_prompt_names_it(
+    tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(places, "MOST_TEXT", 5000)
     monkeypatch.setattr(audit_run, "LARGE_SOURCE", 2000)
     monkeypatch.setattr(audit_run, "SOURCE_READ", 1000)
-    files = {f"data/sample/task/base/input/{name}": "a,b\n" * 2000}
-    package = make_package(tmp_path, evaluate={"base": COMPARE}, files=files)
-    main = package.folder / "main.py"
-    main.write_text(main.read_text().replace("Sample {name}", "Read base.csv. Write answer.txt."))
+    (text := tmp_path / "text").write_text("a,b\n" * 2000)
+    files = {"input/named.csv": text, "input/extra.csv": text}
 
-    report = audit(package, sandbox, budget=Budget(probes=2))
+    search = audit_run._search(Sight("Read named.csv.", files, [], ""))
 
-    assert sum("too large" in reason for reason in report.unchecked) == gaps
+    assert [len(place.text) for place in search.places] == [1000, 8000]

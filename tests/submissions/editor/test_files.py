@@ -72,6 +72,24 @@ def test_one_unclear_file_stops_its_batch(draft, path, content, cause):
     assert draft.files() == START
 
 
+def test_a_table_of_values_may_name_as_many_variants_as_a_task_can_have(
+    draft, task, django_assert_max_num_queries
+):
+    task.variants.get().files.all().delete()
+
+    def table(rows):
+        return b"variant,month\n" + b"".join(b"v%d,May\n" % row for row in range(rows))
+
+    with django_assert_max_num_queries(60):
+        assert draft.add({"values.csv": table(1000)}).status_code < 300
+
+    assert task.variants.filter(in_draft=True).count() == 1000
+    assert "has 20,000 rows. A task can have 1,000" in message(
+        draft.add({"values.csv": table(20_000)})
+    )
+    assert "1,000 variants at most" in message(draft.add({"another/input/a.csv": b"1"}))
+
+
 def test_a_removed_variant_comes_back_with_its_id_and_without_its_files(draft):
     first = draft.add({"may/input/wrong.csv": b"1"}).json()["variants"][1]
     draft.delete("variants/may/")
