@@ -91,12 +91,10 @@ class Limits(TaskApiView):
         if not (package := packages.current(self.task)):
             raise Refused(services.NO_PACKAGE)
         found = queries.read_limits(self.access, package)
-        shown = {
-            "base": package.hash,
-            **{name: limit.stated for name, limit in found.items()},
-            "in_force": {name: limit.in_force for name, limit in found.items()},
-            "ceiling": {name: limit.ceiling for name, limit in found.items()},
-        }
+        shown: dict[str, Any] = {name: limit.stated for name, limit in found.items()}
+        shown["base"] = package.hash
+        shown["in_force"] = {name: limit.in_force for name, limit in found.items()}
+        shown["ceiling"] = {name: limit.ceiling for name, limit in found.items()}
         return Response(RunLimitsSerializer(shown).data)
 
     def put(self, request: Request, pk: int) -> Response:

@@ -1,8 +1,9 @@
 from django.db import migrations
+from django.db.migrations.state import StateApps
 from django.db.models import Max
 
 
-def fill(apps, schema_editor):
+def fill(apps: StateApps, schema_editor: object) -> None:
     latest = apps.get_model("implementation", "LatestPackage")
     packages = apps.get_model("implementation", "Package").objects.exclude(revision=None)
     last = packages.order_by().values_list("task").annotate(Max("pk"))
