@@ -41,6 +41,14 @@ def judgeable_tasks(user: User) -> QuerySet[Task]:
     return visible_tasks(user).exclude(Exists(own)).exclude(Exists(conflicted))
 
 
+def blind_tasks(user: User) -> QuerySet[Task]:
+    """Those on which `Access.is_blind` holds: a search must not tell them what the text says."""
+    mine = Seat.objects.held().filter(user=user)
+    solved = Task.objects.filter(pk__in=mine.filter(kind=Kind.SOLVER).values("task"))
+    inside = mine.filter(kind__in=KINDS_THAT_SEE_HIDDEN).values("task")
+    return solved.none() if user.is_admin else solved.exclude(pk__in=inside)
+
+
 def independent_people(task: Task) -> QuerySet[User]:
     """Those who may judge a task. A former author never may."""
     authors = task.seats.filter(kind=Kind.AUTHOR).values("user")

@@ -13,7 +13,7 @@ from core import blobs
 from core.models import Blob
 from experts.forms import SubfieldField
 from experts.models import UNVETTED, User
-from submissions.access import Access, judgeable_tasks, visible_tasks
+from submissions.access import Access, blind_tasks, judgeable_tasks, visible_tasks
 from submissions.drafts import draft_variants
 from submissions.models import Revision, RevisionVariant, Seat, Stage, Task, Variant
 from submissions.models.task import GATES
@@ -38,7 +38,8 @@ class TaskFilter(django_filters.FilterSet):
         fields: list[str] = []
 
     def search(self, tasks: QuerySet[Task], name: str, text: str) -> QuerySet[Task]:
-        return matching(tasks, text)
+        found = matching(tasks, text)
+        return found.exclude(pk__in=blind_tasks(self.request.user)) if self.request else found
 
 
 def task_list(user: User) -> QuerySet[Task]:

@@ -14,7 +14,7 @@ from submissions.seats import TURNS
 
 
 def task_list(request: Request) -> HttpResponse:
-    found = queries.TaskFilter(request.GET, queries.task_list(request.user))
+    found = queries.TaskFilter(request.GET, queries.task_list(request.user), request=request)
     context = {"filters": found.form, "page": paginate(request, found.qs)}
     return render(request, "submissions/task_list.html", context)
 

@@ -14,10 +14,10 @@ from core.schema import DOWNLOAD
 from experts.auth import ApiView
 from experts.models import Role
 from submissions.api_base import TaskApiView
-from trials import built_in, marks, queries, recording, regrading, tiers, uploads
+from trials import agents, amending, built_in, marks, queries, recording, regrading, tiers, uploads
 from trials import serializers as shapes
-from trials.models import Grading, Placement, Trial, Upload
-from trials.recording import Attempt
+from trials.attempts import Attempt
+from trials.models import Grading, Merge, Placement, Trial, Upload
 
 
 class Trials(TaskApiView, generics.ListAPIView[Trial]):
@@ -90,6 +90,35 @@ class OwnMark(TaskApiView):
         return Response(status=204)
 
 
+class Correction(TaskApiView):
+    serializer_class = shapes.CorrectionSerializer
+
+    @extend_schema(responses={204: None})
+    def post(self, request: Request, pk: int, trial_id: int) -> Response:
+        """Replace a reported result. The earlier one stays on record."""
+        self.user.require(Role.ADMIN)
+        amending.correct(
+            queries.open_trial(self.access, trial_id), by=self.user, **self.validated()
+        )
+        return Response(status=204)
+
+
+class Withdrawal(TaskApiView):
+    serializer_class = shapes.AmendmentSerializer
+    service = amending.withdraw
+
+    @extend_schema(responses={204: None})
+    def post(self, request: Request, pk: int, trial_id: int) -> Response:
+        self.user.require(Role.ADMIN)
+        trials = Trial.objects.filter(pk=queries.open_trial(self.access, trial_id).pk)
+        type(self).service(trials, by=self.user, **self.validated())
+        return Response(status=204)
+
+
+class Restoration(Withdrawal):
+    service = amending.restore
+
+
 class Regrades(TaskApiView, generics.ListAPIView[Grading]):
     queryset = Grading.objects.none()
     serializer_class = shapes.RegradeSerializer
@@ -113,8 +142,9 @@ class Report(ApiView):
     @extend_schema(responses=shapes.TrialLineSerializer(many=True))
     def post(self, request: Request) -> Response:
         """Store trials that were run elsewhere: all of them, or none."""
-        told = enumerate(self.validated()["trials"], 1)
-        lines = recording.report([Attempt(f"Trial {n}", **each) for n, each in told], by=self.user)
+        body = self.validated()
+        attempts = [Attempt(f"Trial {n}", **each) for n, each in enumerate(body["trials"], 1)]
+        lines = recording.report(attempts, by=self.user, answers=body["answers"])
         return Response(shapes.TrialLineSerializer(lines, many=True).data)
 
 
@@ -140,6 +170,55 @@ class UploadAgain(UploadView):
     def post(self, request: Request, pk: int) -> Response:
         upload = uploads.repeat(self.get_object(), by=self.user)
         return Response(self.get_serializer(upload).data, status=202)
+
+
+class UploadAnswers(UploadView):
+    @extend_schema(
+        request=shapes.TrialAnswersSerializer, responses={202: shapes.TrialUploadSerializer}
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Answer its questions. It is then previewed again."""
+        body = self.validated(shapes.TrialAnswersSerializer)
+        uploads.answer(self.get_object(), by=self.user, **body)
+        return Response(self.get_serializer(self.get_object()).data, status=202)
+
+
+class UploadConfirm(UploadView):
+    @extend_schema(request=None, responses={202: shapes.TrialUploadSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Import just what its preview shows."""
+        uploads.confirm(self.get_object(), by=self.user)
+        return Response(self.get_serializer(self.get_object()).data, status=202)
+
+
+class UploadWithdrawal(UploadView):
+    @extend_schema(request=shapes.AmendmentSerializer, responses={204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Withdraw each trial that it added."""
+        body = self.validated(shapes.AmendmentSerializer)
+        amending.withdraw(self.get_object().trials.all(), by=self.user, **body)
+        return Response(status=204)
+
+
+class Merges(ApiView, generics.ListAPIView[Merge]):
+    role = Role.ADMIN
+    queryset = Merge.objects.all()
+    serializer_class = shapes.MergeSerializer
+
+    @extend_schema(request=shapes.NewMergeSerializer, responses={201: shapes.MergeSerializer})
+    def post(self, request: Request) -> Response:
+        """Count one agent's trials as another's, or rename it."""
+        made = agents.merge(by=self.user, **self.validated(shapes.NewMergeSerializer))
+        return Response(self.get_serializer(made).data, status=201)
+
+
+class Unmerge(ApiView):
+    role = Role.ADMIN
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        agents.unmerge(get_object_or_404(Merge, pk=pk), by=self.user)
+        return Response(status=204)
 
 
 class Tiers(ApiView, generics.ListAPIView[Placement]):

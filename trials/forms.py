@@ -4,10 +4,13 @@ from typing import Any, cast
 from django import forms
 
 from core.forms import ProseField
+from engine.hashing import hash_json
 from qc.queries import live_variants
 from submissions.models import Task, Variant
-from trials import built_in
-from trials.models import Mark, Tier
+from trials import agents, built_in, uploads
+from trials.attempts import MAX_NAME
+from trials.crediting import Packages
+from trials.models import Mark, Tier, Upload
 from trials.tiers import Change
 
 
@@ -47,6 +50,67 @@ class UploadForm(forms.Form):
         "harness and score. A sheet may also have variant, model, error, cost_usd, input_tokens, "
         "output_tokens, seconds, ran_at, run_id and package.",
     )
+
+
+class ConfirmForm(forms.Form):
+    seen = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class AnswersForm(ConfirmForm):
+    def __init__(self, *args: Any, upload: Upload, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["seen"] = upload.job_id
+        self.keys: dict[str, str] = {}
+        for question in uploads.questions_of(upload):
+            self.keys[name := f"q{hash_json(question.key)[:12]}"] = question.key
+            self.fields[name] = forms.ChoiceField(
+                label=question.text,
+                choices=question.choices,
+                initial=upload.answers.get(question.key),
+                widget=forms.RadioSelect,
+            )
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        answers = {key: data.pop(name, "") for name, key in self.keys.items()}
+        return data | {"answers": answers}
+
+
+class ReasonForm(forms.Form):
+    reason = ProseField(label="Why", rows=2, help_text="This goes into the task's history.")
+
+
+class CorrectionForm(ReasonForm):
+    score = forms.FloatField(min_value=0, max_value=1, required=False, help_text="From 0 to 1.")
+    error = forms.CharField(label="Or why it has no score", required=False, max_length=500)
+    package = forms.ChoiceField(label="Graded by")
+
+    field_order = ["score", "error", "package"]
+
+    def __init__(self, *args: Any, task: Task, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        packages = Packages(task)
+        choices = {each.hash: packages.label(each) for each in packages.all}
+        cast(forms.ChoiceField, self.fields["package"]).choices = list(choices.items())
+
+
+class MergeForm(ReasonForm):
+    agent = forms.ChoiceField(label="Count the trials of")
+    harness = forms.CharField(label="Under the harness", max_length=MAX_NAME)
+    model = forms.CharField(label="And the model", max_length=MAX_NAME, required=False)
+
+    field_order = ["agent", "harness", "model"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.agents = {hash_json(list(agent)): agent for agent in agents.counted()}
+        choices = [("", "Choose an agent"), *((key, str(a)) for key, a in self.agents.items())]
+        cast(forms.ChoiceField, self.fields["agent"]).choices = choices
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        into = agents.Agent(data.pop("harness", ""), data.pop("model", ""))
+        return data | {"agent": self.agents.get(data.get("agent", "")), "into": into}
 
 
 class PlacementForm(forms.Form):

@@ -3,13 +3,11 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from core.figures import FULL_MARKS
 from core.models import Blob, Immutable, Job
 from experts.models import User
 from implementation.models import Package
-from submissions.models import Variant
-
-# Graders add up floats, so full marks may come out a hair under 1.
-FULL_MARKS = 1 - 1e-6
+from submissions.models import Entry, Variant
 
 
 def agent_name(harness: str, model: str) -> str:
@@ -24,8 +22,12 @@ class Trial(models.Model):
         REPORTED = "reported", "A reported score"
         HERE = "here", "Run in this portal"
 
-    # What tells this attempt from all others, so that it is imported once.
+    USAGE = ("cost_usd", "input_tokens", "output_tokens", "seconds")
+
+    # A hash of its variant, agent and run id, so that it is imported once. With no run id, random.
     key = models.CharField(max_length=64, unique=True)
+    # Empty if its source gave none; null if that is not known.
+    run_id = models.TextField(null=True, blank=True)  # noqa: DJ001
     variant = models.ForeignKey(Variant, models.PROTECT, related_name="trials")
     source = models.CharField(max_length=10, choices=Source)
     harness = models.CharField(max_length=200)
@@ -43,7 +45,14 @@ class Trial(models.Model):
     # The built-in agent's run.
     job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="+")
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    upload = models.ForeignKey("Upload", models.PROTECT, null=True, related_name="trials")
     ran_at = models.DateTimeField(default=timezone.now)
+    # Whether its source gave `ran_at`. If not, that is when it came in.
+    dated = models.BooleanField(default=False)
+    # It counts in no figure.
+    withdrawn = models.BooleanField(default=False)
+    # The lines of its task's history that corrected, merged, withdrew or restored it.
+    amendments = models.ManyToManyField(Entry, blank=True, related_name="+")
 
     class Meta:
         ordering = ["-id"]
@@ -72,6 +81,8 @@ class Grading(Immutable):
     feedback = models.JSONField(default=list)
     # The grading that came before, where this one is a regrade of the stored output.
     previous = models.OneToOneField("self", models.PROTECT, null=True, related_name="next")
+    # The grading that an admin replaced with this one, and which no longer counts.
+    corrects = models.OneToOneField("self", models.PROTECT, null=True, related_name="correction")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -120,18 +131,66 @@ class Mark(models.Model):
 class Upload(models.Model):
     """A file of run folders or of scores, and what became of each trial in it."""
 
+    class Step(models.TextChoices):
+        PREVIEW = "preview", "Only read it"
+        CONFIRMED = "confirmed", "Import it, if that does what its preview showed"
+        DIRECT = "direct", "Import it, unless there is something to ask"
+        IMPORTED = "imported", "Imported"
+
+    step = models.CharField(max_length=10, choices=Step, default=Step.DIRECT)
     name = models.CharField(max_length=200)
     file = models.ForeignKey(Blob, models.PROTECT, related_name="+")
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
-    # The fields of a `recording.Line` for each trial.
+    # The fields of an `attempts.Line` for each trial: the preview, and then what was done.
     report = models.JSONField(default=list)
+    # The fields of each `Question` that the file raised, and the answers by their keys.
+    questions = models.JSONField(default=list)
+    answers = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["-id"]
 
+    def __str__(self) -> str:
+        return f"import {self.pk}, {self.name}"
+
     def get_absolute_url(self) -> str:
         return reverse("trials:upload", args=[self.pk])
+
+    @property
+    def is_imported(self) -> bool:
+        return self.step == self.Step.IMPORTED
+
+    @property
+    def is_previewed(self) -> bool:
+        return self.step == self.Step.PREVIEW and self.job.ended and bool(self.report)
+
+    @property
+    def status(self) -> str:
+        if self.is_imported or self.is_previewed:
+            return "Imported" if self.is_imported else "Preview"
+        return self.job.get_state_display()
+
+
+class Merge(models.Model):
+    """An admin's word that two names are one agent. Later imports follow it."""
+
+    harness = models.CharField(max_length=200)
+    model = models.CharField(max_length=200, blank=True)
+    into_harness = models.CharField(max_length=200)
+    into_model = models.CharField(max_length=200, blank=True)
+    trials = models.ManyToManyField(Trial, related_name="+")
+    reason = models.TextField()
+    made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now)
+    undone_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        into = agent_name(self.into_harness, self.into_model)
+        return f"“{agent_name(self.harness, self.model)}” into “{into}”"
 
 
 class Tier(models.TextChoices):

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Avg, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Avg, Exists, OuterRef, Prefetch, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 
 from core.blobs import Manifest
+from core.figures import exact
 from core.models import Blob
 from implementation import packages
 from submissions.access import Access
@@ -16,7 +17,12 @@ from trials.models import Grading, Placement, Trial, agent_name
 
 def scored() -> QuerySet[Grading]:
     """Errors are left out: a run that could not start or be graded is not a zero."""
-    return Grading.objects.filter(score__isnull=False).order_by()
+    standing = Grading.objects.filter(trial__withdrawn=False, correction=None)
+    # A correction can name a package that had regraded the trial already: the later one counts.
+    later = standing.filter(
+        trial=OuterRef("trial"), package__hash=OuterRef("package__hash"), pk__gt=OuterRef("pk")
+    )
+    return standing.filter(~Exists(later), score__isnull=False).order_by()
 
 
 def current_scores() -> QuerySet[Grading]:
@@ -30,7 +36,7 @@ def scores_by_variant() -> dict[int, dict[str, float]]:
     rows = current_scores().values_list("trial__variant", "trial__harness", "trial__model")
     scores: dict[int, dict[str, float]] = defaultdict(dict)
     for variant, harness, model, mean in rows.annotate(mean=Avg("score")):
-        scores[variant][agent_name(harness, model)] = mean
+        scores[variant][agent_name(harness, model)] = exact(mean)
     return dict(scores)
 
 
@@ -44,7 +50,8 @@ def tiers_by_task(tasks: Iterable[int]) -> dict[int, list[str]]:
 
 
 def trials_of(task: Task) -> QuerySet[Trial]:
-    gradings = Grading.objects.select_related("package", "previous").defer("package__manifest")
+    gradings = Grading.objects.select_related("package", "previous", "correction")
+    gradings = gradings.defer("package__manifest")
     trials = Trial.objects.filter(variant__task=task).select_related("variant", "job")
     return trials.prefetch_related(Prefetch("gradings", gradings), "marks")
 

@@ -19,15 +19,16 @@ from submissions.history import record
 from submissions.lifecycle import lock
 from submissions.models import Entry, Task
 from trials.models import Grading, Trial
-from trials.queries import trials_of
+from trials.queries import scored, trials_of
 
 
 def outdated(task: Task) -> tuple[list[Trial], int]:
     """The trials to grade again, and how many more there are that cannot be."""
     if (package := package_of(task)) is None:
         return [], 0
-    scored_by_it = Grading.objects.filter(package__hash=package.hash, score__isnull=False)
-    waiting = trials_of(task).exclude(pk__in=scored_by_it.values("trial")).order_by("variant", "pk")
+    scored_by_it = scored().filter(package__hash=package.hash).values("trial")
+    waiting = trials_of(task).filter(withdrawn=False).exclude(pk__in=scored_by_it)
+    waiting = waiting.order_by("variant", "pk")
     earlier = Package.objects.filter(task=task).exclude(revision=None)
     given = {each.pk: _given(each) for each in earlier.select_related("revision")}
     due, stuck = [], 0

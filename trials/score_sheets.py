@@ -7,7 +7,7 @@ from core.errors import Invalid
 from engine.capped import Cap
 from engine.grading.tables import read_table
 from engine.grading.values import Notation
-from trials.recording import Attempt
+from trials.attempts import Attempt
 
 HEADINGS = {
     "task": ("task", "task_id", "task_path"),

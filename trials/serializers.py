@@ -9,16 +9,21 @@ from core.errors import Invalid
 from engine.agent.trajectory import Trajectory
 from submissions.models import Variant
 from trials import built_in, marks, queries, uploads
-from trials.models import Grading, Mark, Placement, Tier, Trial, Upload
-from trials.recording import Outcome
+from trials.agents import Agent
+from trials.attempts import MAX_NAME, Outcome
+from trials.models import Grading, Mark, Merge, Placement, Tier, Trial, Upload
 
 
 class GradingSerializer(serializers.ModelSerializer[Grading]):
     package = serializers.CharField(source="package.hash")
+    corrected = serializers.SerializerMethodField(help_text="If so, a later one counts instead.")
 
     class Meta:
         model = Grading
-        fields = ["package", "score", "error", "feedback", "created_at"]
+        fields = ["package", "score", "error", "feedback", "corrected", "created_at"]
+
+    def get_corrected(self, grading: Grading) -> bool:
+        return hasattr(grading, "correction")
 
 
 class RegradeSerializer(serializers.ModelSerializer[Grading]):
@@ -51,7 +56,7 @@ class TrialSerializer(serializers.ModelSerializer[Trial]):
     class Meta:
         model = Trial
         fields = ["id", "variant", "source", "harness", "model", "score", "cost_usd"]
-        fields += ["input_tokens", "output_tokens", "seconds", "ran_at", "job"]
+        fields += ["input_tokens", "output_tokens", "seconds", "ran_at", "withdrawn", "job"]
 
     def get_score(self, trial: Trial) -> float | None:
         return trial.grading.score if trial.grading else None
@@ -123,6 +128,9 @@ class ReportedTrialsSerializer(serializers.Serializer[Any]):
     trials = serializers.ListField(
         child=ReportedTrialSerializer(), allow_empty=False, max_length=1000
     )
+    answers = serializers.DictField(
+        child=serializers.CharField(), default=dict, help_text="To the questions of a refusal."
+    )
 
 
 class TrialLineSerializer(serializers.Serializer[Any]):
@@ -134,24 +142,74 @@ class TrialLineSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField()
     task_id = serializers.IntegerField(allow_null=True)
     trial = serializers.IntegerField(allow_null=True)
+    package = serializers.CharField(default="")
+
+
+class TrialQuestionSerializer(serializers.Serializer[Any]):
+    key = serializers.CharField()
+    text = serializers.CharField()
+    choices = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="Each answer's value, and what it means.",
+    )
+
+
+class TrialAnswersSerializer(serializers.Serializer[Any]):
+    answers = serializers.DictField(child=serializers.CharField(), help_text="By question's key.")
+
+
+class AmendmentSerializer(serializers.Serializer[Any]):
+    reason = ProseField()
+
+
+class CorrectionSerializer(AmendmentSerializer):
+    score = serializers.FloatField(default=None, allow_null=True)
+    error = ProseField(default="", help_text="Why there is no score.")
+    package = serializers.CharField(default="", help_text="Its hash. Left out, the same one.")
+
+
+class AgentSerializer(serializers.Serializer[Any]):
+    harness = serializers.CharField(max_length=MAX_NAME)
+    model = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True)
+
+    def validate(self, data: dict[str, str]) -> Agent:
+        return Agent(**data)
+
+
+class NewMergeSerializer(AmendmentSerializer):
+    agent = AgentSerializer()
+    into = AgentSerializer()
+
+
+class MergeSerializer(serializers.ModelSerializer[Merge]):
+    class Meta:
+        model = Merge
+        fields = ["id", "harness", "model", "into_harness", "into_model", "reason"]
+        fields += ["made_at", "undone_at"]
 
 
 class TrialUploadSerializer(serializers.ModelSerializer[Upload]):
     file = serializers.FileField(write_only=True, help_text="Run folders, or a sheet of scores.")
+    preview = serializers.BooleanField(
+        write_only=True, default=False, help_text="Import nothing until it is confirmed."
+    )
+    imported = serializers.BooleanField(source="is_imported", read_only=True)
     job = JobSerializer(read_only=True)
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "file", "job"]
+        fields = ["id", "name", "file", "preview", "imported", "job"]
         read_only_fields = ["name"]
 
 
 class TrialUploadDetailSerializer(TrialUploadSerializer):
     tally = serializers.SerializerMethodField()
     report = TrialLineSerializer(many=True)
+    questions = TrialQuestionSerializer(many=True)
+    answers = serializers.DictField(child=serializers.CharField())
 
     class Meta(TrialUploadSerializer.Meta):
-        fields = [*TrialUploadSerializer.Meta.fields, "tally", "report"]
+        fields = [*TrialUploadSerializer.Meta.fields, "tally", "report", "questions", "answers"]
 
     @extend_schema_field(serializers.DictField(child=serializers.IntegerField()))
     def get_tally(self, upload: Upload) -> dict[str, int]:

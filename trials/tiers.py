@@ -8,12 +8,13 @@ from statistics import fmean
 from django.db import transaction
 
 from core.errors import Invalid
+from core.figures import FULL_MARKS, exact, score
 from experts.models import Role, User
 from qc.queries import current_admissions
 from submissions.history import record
 from submissions.lifecycle import lock
 from submissions.models import Entry, Task, Variant
-from trials.models import FULL_MARKS, Placement, Tier
+from trials.models import Placement, Tier
 from trials.queries import scores_by_variant
 
 MIN_AGENTS = 2
@@ -52,8 +53,10 @@ def suggest() -> list[Change]:
     for variant in variants:
         if len(got := scores.get(variant.pk, [])) < MIN_AGENTS:
             continue
-        best, mean, passing = max(got), fmean(got), sum(score >= FULL_MARKS for score in got)
-        reason = f"{passing} of {len(got)} agents pass. Best score {best:.2f}, mean {mean:.2f}."
+        best, mean, passing = max(got), exact(fmean(got)), sum(each >= FULL_MARKS for each in got)
+        reason = (
+            f"{passing} of {len(got)} agents pass. Best score {score(best)}, mean {score(mean)}."
+        )
         belongs = {
             Tier.NEAR_TERM: best >= NEAR_TERM_BEST and passing < len(got),
             Tier.LAST_EXAM: passing == 0 and mean <= LAST_EXAM_MEAN,
@@ -106,12 +109,20 @@ def confirm(*, by: User, changes: Collection[Change]) -> int:
     return made
 
 
+def follows_lists(task: Task, listed: Collection[str]) -> bool:
+    """Whether an imported task's tiers are just as its tree listed them: no admin has a say yet."""
+    placed = Placement.objects.filter(variant__task=task, variant__in_draft=True)
+    return set(placed.values_list("variant", "tier")) == _places(task, listed)
+
+
 def take_listed(task: Task, names: Collection[str]) -> None:
     """Put an imported task's variants in the tiers that its tree lists it under, and no others."""
-    Placement.objects.filter(variant__task=task).delete()
+    Placement.objects.filter(variant__task=task, variant__in_draft=True).delete()
     Placement.objects.bulk_create(
-        Placement(variant=variant, tier=tier)
-        for variant in task.variants.filter(in_draft=True)
-        for tier in Tier.values
-        if tier in names
+        Placement(variant_id=variant, tier=tier) for variant, tier in sorted(_places(task, names))
     )
+
+
+def _places(task: Task, names: Collection[str]) -> set[tuple[int, str]]:
+    variants = task.variants.filter(in_draft=True).values_list("pk", flat=True)
+    return {(variant, tier) for variant in variants for tier in Tier.values if tier in names}

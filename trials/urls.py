@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from trials import api, views
+from trials import admin_views, api, views
 
 pages = [
     path("", views.task, name="task"),
@@ -12,6 +12,9 @@ pages = [
     path("<int:trial_id>/log/", views.log, name="log"),
     path("<int:trial_id>/stop/", views.stop, name="stop"),
     path("<int:trial_id>/unmark/", views.unmark, name="unmark"),
+    path("<int:trial_id>/correct/", admin_views.correct, name="correct"),
+    path("<int:trial_id>/withdraw/", admin_views.withdraw, name="withdraw"),
+    path("<int:trial_id>/restore/", admin_views.restore, name="restore"),
 ]
 api_routes = [
     path("", api.Trials.as_view(), name="api_trials"),
@@ -22,21 +25,35 @@ api_routes = [
     path("<int:trial_id>/log/", api.Log.as_view(), name="api_log"),
     path("<int:trial_id>/stop/", api.Stop.as_view(), name="api_stop"),
     path("<int:trial_id>/mark/", api.OwnMark.as_view(), name="api_mark"),
+    path("<int:trial_id>/correct/", api.Correction.as_view(), name="api_correct"),
+    path("<int:trial_id>/withdraw/", api.Withdrawal.as_view(), name="api_withdraw"),
+    path("<int:trial_id>/restore/", api.Restoration.as_view(), name="api_restore"),
+]
+upload_routes = [
+    path("", api.UploadDetail.as_view(), name="api_upload"),
+    path("again/", api.UploadAgain.as_view(), name="api_again"),
+    path("log/", api.UploadLog.as_view(), name="api_upload_log"),
+    path("answers/", api.UploadAnswers.as_view(), name="api_answers"),
+    path("confirm/", api.UploadConfirm.as_view(), name="api_confirm"),
+    path("withdraw/", api.UploadWithdrawal.as_view(), name="api_withdraw_upload"),
 ]
 
 app_name = "trials"
 urlpatterns = [
     path("tasks/<int:pk>/trials/", include(pages)),
-    path("admin/trials/", views.upload_list, name="uploads"),
-    path("admin/trials/<int:pk>/", views.upload_detail, name="upload"),
-    path("admin/trials/<int:pk>/log/", views.upload_log, name="upload_log"),
+    path("admin/trials/", admin_views.upload_list, name="uploads"),
+    path("admin/trials/<int:pk>/", admin_views.upload_detail, name="upload"),
+    path("admin/trials/<int:pk>/log/", admin_views.upload_log, name="upload_log"),
+    path("admin/trials/<int:pk>/withdraw/", admin_views.withdraw_upload, name="withdraw_upload"),
+    path("admin/agents/", admin_views.agent_list, name="agents"),
+    path("admin/agents/merges/<int:pk>/undo/", admin_views.unmerge, name="unmerge"),
     path("admin/tiers/", views.tier_suggestions, name="tiers"),
     path("api/v1/tasks/<int:pk>/trials/", include(api_routes)),
     path("api/v1/trials/", api.Report.as_view(), name="api_report"),
     path("api/v1/trials/uploads/", api.Uploads.as_view(), name="api_uploads"),
-    path("api/v1/trials/uploads/<int:pk>/", api.UploadDetail.as_view(), name="api_upload"),
-    path("api/v1/trials/uploads/<int:pk>/again/", api.UploadAgain.as_view(), name="api_again"),
-    path("api/v1/trials/uploads/<int:pk>/log/", api.UploadLog.as_view(), name="api_upload_log"),
+    path("api/v1/trials/uploads/<int:pk>/", include(upload_routes)),
+    path("api/v1/trials/merges/", api.Merges.as_view(), name="api_merges"),
+    path("api/v1/trials/merges/<int:pk>/", api.Unmerge.as_view(), name="api_unmerge"),
     path("api/v1/tiers/", api.Tiers.as_view(), name="api_tiers"),
     path("api/v1/tiers/suggestions/", api.Suggestions.as_view(), name="api_suggestions"),
 ]

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core import blobs
+from core.figures import FULL_MARKS
 from core.logs import log_lines
 from core.models import Job
 from core.pages import attempt, bind, paginate, press
@@ -13,10 +14,9 @@ from experts.models import Role
 from qc.queries import live_variants, package_of
 from submissions.access import Access
 from submissions.pages import render_task, task_view
-from trials import built_in, marks, queries, regrading, tiers, uploads
-from trials.forms import AttemptForm, MarkForm, PlacementForm, SuggestionsForm, UploadForm
-from trials.models import FULL_MARKS, Placement, Tier, Upload
-from trials.recording import Line, Outcome
+from trials import built_in, marks, queries, regrading, tiers
+from trials.forms import AttemptForm, MarkForm, PlacementForm, SuggestionsForm
+from trials.models import Placement, Tier
 
 STEPS_A_PAGE = 100
 SUGGESTIONS_A_PAGE = 200
@@ -137,29 +137,3 @@ def tier_suggestions(request: Request) -> HttpResponse:
         "tiers": [(tier.label, sizes.get(tier, 0), tiers.RULES[tier]) for tier in Tier],
     }
     return render(request, "trials/tiers.html", context)
-
-
-@role_required(Role.ADMIN)
-def upload_list(request: Request) -> HttpResponse:
-    form = bind(UploadForm, request)
-    if sent := attempt(form, uploads.upload, by=request.user):
-        return redirect(sent.result)
-    page = paginate(request, Upload.objects.select_related("job", "made_by").defer("report"))
-    return render(request, "trials/uploads.html", {"form": form, "page": page})
-
-
-@role_required(Role.ADMIN)
-def upload_detail(request: Request, pk: int) -> HttpResponse:
-    upload = get_object_or_404(Upload, pk=pk)
-    if request.method == "POST":
-        again = press(request, uploads.repeat, upload, by=request.user)
-        return redirect(again.result if again else upload)
-    lines = sorted((Line(**fields) for fields in upload.report), key=lambda line: not line.reason)
-    page = paginate(request, [(line, Outcome(line.outcome).label) for line in lines])
-    context = {"upload": upload, "tally": uploads.tally(upload), "page": page}
-    return render(request, "trials/upload.html", context)
-
-
-@role_required(Role.ADMIN)
-def upload_log(request: Request, pk: int) -> HttpResponse:
-    return log_lines(request, get_object_or_404(Upload, pk=pk).job)

@@ -1,10 +1,8 @@
-import math
-
 from django.db import models
 from django.utils import timezone
 
+from core import figures
 from core.models import Job
-from engine.builder.prompt import percent
 from experts.models import User
 from implementation.models import Package, Run
 from submissions.models import Revision, Task
@@ -75,5 +73,4 @@ class Tryout(models.Model):
 
     @property
     def percent(self) -> str:
-        """Rounded down, so that only full marks read as 100%."""
-        return percent(math.floor((self.score or 0) * 1000 + 1e-9) / 1000)
+        return figures.percent(self.score or 0)

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         for line in lines:
             print(f"{line.outcome_label:<13} {line.slug}")
-            for remark in line.flags + line.notes:
+            for remark in line.remarks:
                 print(f"{'':<13}   {remark}")
         print(", ".join(f"{count} {label.lower()}" for label, count in tally(lines).items()) + ".")
         if not terms:

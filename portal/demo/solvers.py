@@ -13,8 +13,8 @@ from implementation import packages
 from qc.queries import package_of
 from submissions.models import Task
 from trials import recording
+from trials.attempts import Attempt
 from trials.models import Trial
-from trials.recording import Attempt
 
 HARNESS = "Scripted sample solver"
 STOP_SHORT = """

@@ -37,7 +37,8 @@ class TermsForm(forms.Form):
     )
     rights = forms.ChoiceField(
         label="Right to publish",
-        help_text="A release needs this, and the statement on personal data.",
+        help_text="A release needs this, and the statement on personal data. What you state also "
+        "goes to the tasks that are already here; what you leave blank stays as it is.",
         choices=[("", "Not stated"), *Spec.Rights.choices],
         required=False,
     )

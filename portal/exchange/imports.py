@@ -1,7 +1,7 @@
 """Bringing an ALE tree in: each task in a transaction of its own, and none of its code run."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from django.db import transaction
 
 from core import blobs
 from core.blobs import Manifest
-from core.errors import Invalid, Stale
+from core.errors import Invalid, Refused, Stale
 from core.jobs import Lease, enqueue
 from engine.archive import safe_path
 from engine.exchange.cards import Card, read_card, read_lists
@@ -21,10 +21,10 @@ from experts.models import Role, User
 from implementation import packages
 from implementation.models import Package
 from portal.exchange.models import Import, Outcome, Provenance
-from portal.exchange.survey import Line, subfield_for, survey
+from portal.exchange.survey import Line, has_files, listed_tiers, replaceable, subfield_for, survey
 from submissions import lifecycle, revisions
 from submissions.history import record
-from submissions.models import Draft, Stage, Task, VariantFile
+from submissions.models import Draft, Spec, Stage, Task, VariantFile
 from trials import tiers
 
 # Never past QC: whatever was checked elsewhere, a release of ours needs our own sign-off.
@@ -46,6 +46,11 @@ class Terms:
     def __post_init__(self) -> None:
         if self.stage not in ENTRY_STAGES:
             raise Invalid(f"Imported tasks enter at one of: {', '.join(ENTRY_STAGES)}.")
+
+    def news_for(self, spec: Spec) -> dict[str, Any]:
+        """What the statement of rights changes. A part that is left blank takes nothing back."""
+        said = {name: getattr(self, name) for name in ("rights", "rights_note", "no_personal_data")}
+        return {name: new for name, new in said.items() if new and new != getattr(spec, name)}
 
 
 def upload(*, by: User, archive: File) -> Import:
@@ -74,16 +79,26 @@ def perform(job: Lease) -> None:
     terms = Terms(**upload.terms) if upload.terms else None
     with tempfile.TemporaryDirectory(prefix="fivegate-import-") as folder:
         [path] = blobs.materialise({upload.name: upload.archive_id}, Path(folder)).values()
-        lines = import_tree(path, terms, by=upload.made_by, log=job.log)
+        shown = {line["slug"]: line["outcome"] for line in upload.report}
+        lines = import_tree(path, terms, by=upload.made_by, log=job.log, shown=shown)
     upload.report = [asdict(line) for line in lines]
     with job.commit():
         upload.save(update_fields=["report"])
 
 
 def import_tree(
-    path: Path, terms: Terms | None, *, by: User | None, log: Callable[[str], None], glob: str = "*"
+    path: Path,
+    terms: Terms | None,
+    *,
+    by: User | None,
+    log: Callable[[str], None],
+    glob: str = "*",
+    shown: Mapping[str, str] | None = None,
 ) -> list[Line]:
-    """Without terms this is the preview, and writes nothing. One bad task stops no other."""
+    """Without terms this is the preview, and writes nothing. One bad task stops no other.
+
+    `shown` has each task's outcome in the preview that was confirmed.
+    """
     lines = []
     with open_packages(path, glob) as found:
         lists = read_lists(found[0].root)
@@ -95,6 +110,8 @@ def import_tree(
                 line = survey(card, manifest, _namesake(card))
                 if terms:
                     if line.outcome != Outcome.UNCHANGED:
+                        if shown and shown.get(card.task_id) != line.outcome:
+                            raise Refused("It has changed here since the preview. Upload it again.")
                         manifest = blobs.store_all(files)
                     line = _import_task(card, manifest, terms, by=by, source=path.resolve().name)
             except Invalid as error:
@@ -114,25 +131,30 @@ def _import_task(
     if task := _namesake(card):
         task = lifecycle.lock(task)
     line = survey(card, manifest, task)
-    note = "\n\n".join(line.flags + line.notes)
+    listed = listed_tiers(task) if task else []
     if task is None:
         task = _new_task(card)
-        _take_content(task, card, manifest, terms, by=by)
+        _take_content(task, card, manifest)
+        _freeze(task, manifest, terms, by=by)
         if terms.stage in lifecycle.NEED_ACCEPTANCE:
             task.accepted = task.revision
         text = f"imported the task from {source}"
-        lifecycle.enter(task, Stage(terms.stage), text, by=by, note=note)
+        lifecycle.enter(task, Stage(terms.stage), text, by=by, note="\n\n".join(line.remarks))
         Provenance.objects.create(task=task, entered_at=terms.stage)
-    elif line.outcome == Outcome.UPDATED:
-        _take_content(task, card, manifest, terms, by=by)
-        task.accepted = task.revision if task.accepted_id else None
-        task.save(update_fields=["accepted"])
-        record(task, f"imported {task.revision} from {source}", by=by, note=note)
-    # Only when the lists have changed, so that importing again undoes no admin's decision.
-    if card.tiers and not Provenance.objects.filter(task=task, tiers=card.tiers).exists():
-        tiers.take_listed(task, card.tiers)
-    listed = {"keywords": card.keywords} | ({"tiers": card.tiers} if card.tiers else {})
-    Provenance.objects.filter(task=task).update(**listed)
+    else:
+        before = task.revision
+        if not has_files(task, manifest):
+            _take_content(task, card, manifest)
+            _freeze(task, manifest, terms, by=by)
+        elif terms.news_for(task.revision or task.draft):
+            _restate(task, card, terms, line, by=by)
+        if line.outcome == Outcome.UPDATED:
+            what = task.revision if task.revision != before else "its tiers"
+            record(task, f"imported {what} from {source}", by=by, note="\n\n".join(line.remarks))
+    if listed is not None and line.outcome != Outcome.UNCHANGED:
+        tiers.take_listed(task, card.tiers or listed)
+        Provenance.objects.filter(task=task).update(tiers=card.tiers or listed)
+    Provenance.objects.filter(task=task).update(keywords=card.keywords)
     unmarked = task.variants.filter(name__in=card.variants, ever_public=False)
     if terms.ever_public and unmarked.update(ever_public=True):
         record(task, "stated that it has been public, so it never counts as held-out", by=by)
@@ -150,9 +172,22 @@ def _new_task(card: Card) -> Task:
     return task
 
 
-def _take_content(
-    task: Task, card: Card, manifest: Manifest, terms: Terms, *, by: User | None
-) -> None:
+def _restate(task: Task, card: Card, terms: Terms, line: Line, *, by: User | None) -> None:
+    """A statement of rights is part of a revision, so a new one makes the next."""
+    try:
+        package = replaceable(task, card)
+    except Refused:
+        line.flags.append(
+            "The statement of rights was not taken: work has begun on this revision. State them "
+            "in the task's draft, once it has been sent back to the expert."
+        )
+        return
+    _freeze(task, package.manifest, terms, by=by)
+    line.outcome = Outcome.UPDATED
+    line.notes.append("It has the new statement of rights.")
+
+
+def _take_content(task: Task, card: Card, manifest: Manifest) -> None:
     draft = task.draft
     draft.title = card.title[:MAX_TITLE]
     draft.description = card.description
@@ -160,8 +195,6 @@ def _take_content(
     draft.software = ", ".join(card.software)
     draft.deliverable, draft.evaluation = card.deliverable, card.evaluation
     draft.subfield, _ = subfield_for(card)
-    draft.rights, draft.rights_note = terms.rights, terms.rights_note
-    draft.no_personal_data = terms.no_personal_data
     draft.save()
     task.variants.update(in_draft=False)
     for name in card.variants:
@@ -174,6 +207,15 @@ def _take_content(
             for path, hash_ in manifest.items()
             if path.startswith(folder)
         )
+
+
+def _freeze(task: Task, manifest: Manifest, terms: Terms, *, by: User | None) -> None:
+    for name, value in terms.news_for(task.draft).items():
+        setattr(task.draft, name, value)
+    task.draft.save()
     revision = revisions.freeze(task, by=by)
-    source = Package.Source.IMPORTED
-    packages.create(task, manifest, revision=revision, slug=card.task_id, source=source, by=by)
+    if task.accepted_id:
+        task.accepted = revision
+        task.save(update_fields=["accepted"])
+    source, slug = Package.Source.IMPORTED, str(task.slug)
+    packages.create(task, manifest, revision=revision, slug=slug, source=source, by=by)

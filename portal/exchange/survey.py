@@ -16,6 +16,7 @@ from submissions.drafts import MAX_PATH
 from submissions.models import Task
 from submissions.revisions import draft_hash
 from taxonomy.models import Subfield
+from trials.tiers import follows_lists
 
 MAX_SLUG = 200
 
@@ -34,6 +35,10 @@ class Line:
     has_data: bool = False
     flags: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.flags + self.notes
 
     @property
     def outcome_label(self) -> str:
@@ -68,12 +73,31 @@ def survey(card: Card, manifest: Manifest, task: Task | None) -> Line:
     if task is None:
         return line
     line.task = task.pk
-    if task.packages.filter(hash=hash_json(manifest)).exists():
+    if has_files(task, manifest):
         line.outcome, line.flags = Outcome.UNCHANGED, []
     else:
         line.outcome = Outcome.UPDATED
-        line.notes.append(_changes(_replaceable(task, card).manifest, manifest))
+        line.notes.append(_changes(replaceable(task, card).manifest, manifest))
+    listed = listed_tiers(task)
+    if card.tiers and set(card.tiers) != set(listed or []):
+        if listed is None:
+            line.notes.append("Its tiers were set here, and stay as they are.")
+        else:
+            line.outcome = Outcome.UPDATED
+            line.notes.append(
+                f"Tiers: from {', '.join(listed) or 'none'} to {', '.join(card.tiers)}."
+            )
     return line
+
+
+def has_files(task: Task, manifest: Manifest) -> bool:
+    return task.packages.filter(hash=hash_json(manifest)).exists()
+
+
+def listed_tiers(task: Task) -> list[str] | None:
+    """The lists that its tiers come from. None once they are an admin's, which no import undoes."""
+    provenance = Provenance.objects.filter(task=task).first()
+    return provenance.tiers if provenance and follows_lists(task, provenance.tiers) else None
 
 
 def subfield_for(card: Card) -> tuple[Subfield | None, str]:
@@ -97,7 +121,7 @@ def subfield_for(card: Card) -> tuple[Subfield | None, str]:
     return known, ""
 
 
-def _replaceable(task: Task, card: Card) -> Package:
+def replaceable(task: Task, card: Card) -> Package:
     """The task's package, provided that a newer import would overwrite nobody's work."""
     provenance = Provenance.objects.filter(task=task).first()
     if provenance is None or task.slug != card.task_id:

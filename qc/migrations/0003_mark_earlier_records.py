@@ -1,10 +1,12 @@
 """Seal and pause the seats, and link the faults, of tasks that moved before those were kept."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, F, OuterRef
 
 
-def mark(apps, schema_editor):
+def mark(apps: Any, schema_editor: object) -> None:
     Seat, Entry, Conflict = (
         apps.get_model("submissions", n) for n in ("Seat", "Entry", "Conflict")
     )

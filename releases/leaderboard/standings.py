@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from core.figures import FULL_MARKS, exact
 from releases.leaderboard.intervals import Estimate, amount, share
 from releases.models import Item, Release
-from trials.models import FULL_MARKS, Grading, agent_name
+from trials.models import Grading, agent_name
 from trials.queries import scored
 
 NEAR_MARKS = 0.95 - (1 - FULL_MARKS)
@@ -61,7 +62,7 @@ def standings(release: Release, tier: str = "") -> list[Standing]:
     for agent, results in by_agent(scored().filter(trial__variant__in=items.values("variant"))):
         if counted := [r for r in results if packages.get(r.variant) == r.package]:
             rows.append(_standing(*agent, counted))
-    needed = RANKED_FROM * len(packages)
+    needed = exact(RANKED_FROM * len(packages))
     rows.sort(key=lambda row: (row.variants < needed, _merit(row), row.agent))
     merits = [_merit(row) for row in rows if row.variants >= needed]
     for row, merit in zip(rows, merits, strict=False):
@@ -114,4 +115,4 @@ def _standing(harness: str, model: str, results: list[Result]) -> Standing:
 
 
 def _merit(row: Standing) -> tuple[float, float]:
-    return -round(row.full_pass.value, 9), -round(row.mean_score.value, 9)
+    return -exact(row.full_pass.value), -exact(row.mean_score.value)

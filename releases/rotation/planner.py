@@ -9,6 +9,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from core.figures import percent
 from releases.rotation.matching import match
 from releases.rotation.pool import Candidate, Rules, Step
 
@@ -47,7 +48,9 @@ def _rotate(public: list[Candidate], rules: Rules) -> dict[int, Step]:
     for task in public:
         age = f"It has been public for {task.days_public} day{'s' * (task.days_public != 1)}"
         if rules.is_saturated(task):
-            step = Step("retire", f"It is saturated: agents score {task.mean:.0%} on average.")
+            step = Step(
+                "retire", f"It is saturated: agents score {percent(task.mean or 0)} on average."
+            )
         elif task.id in anchors:
             step = Step("anchor", "It lets scores be compared from one release to the next.")
         elif task.days_public >= rules.max_age:
@@ -104,4 +107,4 @@ def _why(task: Candidate, *, is_first: bool) -> str:
     need = "Its subfield needs a public task." if is_first else "Its subfield is under its share."
     if task.mean is None:
         return f"{need} No agent has tried it, so it was drawn at random."
-    return f"{need} Agents score {task.mean:.0%}, which suits its cluster's difficulty."
+    return f"{need} Agents score {percent(task.mean)}, which suits its cluster's difficulty."

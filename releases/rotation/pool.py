@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
+from core.figures import exact
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -39,7 +41,7 @@ class Rules:
         return max(round(self.share * size), 1) if size else 0
 
     def is_saturated(self, task: Candidate) -> bool:
-        return (task.mean or 0) >= self.saturation
+        return exact(task.mean or 0) >= self.saturation
 
 
 @dataclass(frozen=True)

@@ -221,9 +221,14 @@ def test_a_solver_reads_neither_the_revision_nor_its_files_before_or_after(task,
 
     def answers(who):
         asked = [api(who).get(f"/api/v1/{url}"), api(who).get(f"/api/v1/{file}")]
-        return [answer.status_code for answer in (*asked, web(who).get(f"/{url}"))]
+        found = api(who).get("/api/v1/tasks/", {"q": "amounts"}).json()["count"]
+        return [*(answer.status_code for answer in (*asked, web(who).get(f"/{url}"))), found]
 
     before = answers(solver)
     solves.hand_in(solve, by=solver, files=[upload(WRONG)])
 
-    assert (before, answers(solver), answers(member)) == ([403, 403, 302], before, [200] * 3)
+    assert (before, answers(solver), answers(member)) == (
+        [403, 403, 302, 0],
+        before,
+        [200, 200, 200, 1],
+    )

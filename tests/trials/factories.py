@@ -6,8 +6,8 @@ from engine.agent.trajectory import Step, Trajectory
 from tests.core.llm.server import sends
 from tests.factories import fresh, person, run_jobs
 from trials import recording, uploads
+from trials.attempts import Attempt
 from trials.models import Trial
-from trials.recording import Attempt
 
 
 def trial(task, harness="sample", score=1.0, *, by=None, steps=(), **fields):

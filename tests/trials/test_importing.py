@@ -13,7 +13,7 @@ from tests.implementation.factories import add_package, packaged_task, zipped
 from tests.portal.exchange.trees import imported, task_files
 from tests.trials.factories import trial, uploaded
 from trials import queries, uploads
-from trials.models import Grading, Trial
+from trials.models import Grading, Trial, Upload
 
 pytestmark = pytest.mark.django_db
 
@@ -82,6 +82,8 @@ def test_runs_of_a_task_that_is_not_here_wait_in_the_upload(web):
 
     web(upload.made_by).post(upload.get_absolute_url())
     run_jobs("trials.import")
+    uploads.confirm(Upload.objects.first(), by=upload.made_by)
+    run_jobs("trials.import")
 
     assert "There is no task “legal/fees”. Import the task first." in page
     assert results() == [("sample", 1.0)]
@@ -109,15 +111,6 @@ def test_a_sheet_imports_however_it_was_saved_and_a_blank_score_is_no_zero(fees,
 
     assert (upload.job.error, results()) == ("", [("a", 0.5), ("b", None)])
     assert Trial.objects.get(harness="a").cost_usd == 1.25
-
-
-def test_equal_rows_are_repeats_and_a_sheet_that_has_grown_adds_only_its_new_rows(fees):
-    sheet = b"task,harness,score\nlegal/fees,a,1\nlegal/fees,a,1\n"
-
-    uploaded("a.csv", sheet)
-    uploaded("a.csv", sheet + b"legal/fees,a,0\n")
-
-    assert results() == [("a", 1), ("a", 1), ("a", 0)]
 
 
 @pytest.mark.parametrize(

@@ -70,3 +70,9 @@ def test_imported_tiers_are_kept_and_an_admins_change_outlasts_another_import(we
     with exports.gather(task.packages.all(), "ale", print) as contents:
         lists = [path for path in contents.files if path.startswith("selected_tasks/full/")]
     assert lists == ["selected_tasks/full/near-term.txt"]
+
+
+def test_a_mean_that_is_just_on_a_bound_meets_it():
+    tried("On the bound", *[0.2] * 6)
+
+    assert "last-exam" in [change.tier for change in tiers.suggest()]

@@ -1,25 +1,20 @@
 """Figures of trials as people read them. What was not measured is a dash, never a zero."""
 
-import math
-
 from django import template
 
-from trials.models import FULL_MARKS
+from core import figures
 
 register = template.Library()
 
 
 @register.filter
 def score(value: float | None) -> str:
-    """Rounded down, so that only full marks read as 1.00."""
-    if value is None:
-        return "—"
-    return f"{math.floor((value + 1 - FULL_MARKS) * 100) / 100:.2f}"
+    return "—" if value is None else figures.score(value)
 
 
 @register.filter
 def percent(value: float | None) -> str:
-    return "—" if value is None else f"{value:.0%}"
+    return "—" if value is None else figures.percent(value)
 
 
 @register.filter

@@ -12,6 +12,7 @@ from submissions.models import Task
 from tests.factories import fresh, person, run_jobs, submitted_task
 from tests.implementation.factories import zipped
 from tests.portal.exchange.trees import imported, previewed, task_files
+from trials.models import Placement
 
 pytestmark = pytest.mark.django_db
 
@@ -204,3 +205,51 @@ def test_the_api_gives_an_imports_log_from_any_line(api):
     answer = api(upload.made_by).get(url, {"after": seen.pk})
 
     assert answer.json()["results"] == [{"id": new.pk, "text": "New"}]
+
+
+def test_importing_again_keeps_the_rights_statement_and_takes_a_new_one():
+    def stated(files, **terms):
+        outcome = imported(files, **terms)["legal/fees"]["outcome"]
+        task = Task.objects.get()
+        assert (set(packages.current(task).manifest), task.accepted) == (set(files), task.revision)
+        return outcome, task.revision.rights, task.revision.no_personal_data
+
+    imported(FEES)
+
+    assert stated(FEES, rights="open", no_personal_data=True) == ("updated", "open", True)
+    assert stated(FEES, rights="open") == ("unchanged", "open", True)
+    assert stated(CHANGED) == ("updated", "open", True)
+
+
+def test_a_statement_that_cannot_be_taken_is_flagged():
+    imported(FEES)
+    services.claim(task := Task.objects.get(), by=person("engineer"), seen=Seen.of(task))
+
+    [flag] = imported(FEES, rights="open")["legal/fees"]["flags"]
+
+    assert flag.startswith("The statement of rights was not taken")
+
+
+def test_tiers_follow_the_lists_openly_until_an_admin_has_set_them():
+    def listed_in(tier):
+        line = imported(FEES | {f"selected_tasks/full/{tier}.txt": b"legal/fees"})["legal/fees"]
+        return line["outcome"], [each.tier for each in Placement.objects.all()]
+
+    listed_in("near-term")
+    assert listed_in("last-exam") == ("updated", ["last-exam"])
+    Placement.objects.update(tier="full-spectrum")
+
+    assert listed_in("near-term") == ("unchanged", ["full-spectrum"])
+
+
+def test_a_task_that_was_previewed_as_new_replaces_none_that_came_in_meanwhile():
+    upload = previewed(CHANGED)
+    imported(FEES)
+
+    imports.confirm(upload, by=upload.made_by, stage="draft", ever_public=False)
+    run_jobs("exchange.import")
+
+    assert (fresh(upload).report[0]["outcome"], Task.objects.get().revision_number) == (
+        "refused",
+        1,
+    )

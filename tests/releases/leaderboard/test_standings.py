@@ -10,7 +10,7 @@ from tests.factories import person
 from tests.releases.factories import pool_task, release_of
 from tests.trials.factories import trial
 from trials import recording
-from trials.recording import Attempt
+from trials.attempts import Attempt
 
 pytestmark = pytest.mark.django_db
 
