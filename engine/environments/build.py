@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.environments import debian
-from engine.environments.containerfile import BASE_IMAGE
+from engine.environments.containerfile import BASE_IMAGE, check_containerfile
 from engine.environments.containers import APT_CLEAN, APT_INSTALL, APT_UPDATE, Engine
 from engine.environments.declaration import Declaration
 from engine.environments.steps import BuildFailed, Log
@@ -92,6 +92,9 @@ def _system(declaration: Declaration, name: str, log: Log) -> dict[str, object]:
             _install_apt(engine, declaration.apt, tag, log)
         else:
             recipe = declaration.containerfile
+            # Or the build would start from any private image that the worker's user holds.
+            for image in check_containerfile(recipe.split("\n")):
+                engine.pull(image, log)
             engine.build("Building the Containerfile", recipe, tag, log, network=True)
     return _for_vm(engine, tag, log) if name == "qemu" else {"image": tag}
 

@@ -12,17 +12,19 @@ OPTIONS = re.compile(r"(?:ONBUILD\s+)?(?:RUN|COPY|ADD)((?:\s+--\S+)+)", re.IGNOR
 HARMLESS = {"--chown", "--chmod", "--checksum", "--link"}
 
 
-def check_containerfile(lines: list[str]) -> None:
+def check_containerfile(lines: list[str]) -> list[str]:
+    """Gives the public images that it names."""
     stages: list[str] = []
+    images: list[str] = []
     for number, instruction in _instructions(lines):
         where = f"Line {number} of the Containerfile"
         if stage := FROM.fullmatch(instruction):
-            _check_image(stage[1], stages, where)
+            images += _check_image(stage[1], stages, where)
             stages += [str(len(stages) // 2), (stage[2] or "").lower()]
         elif options := OPTIONS.match(instruction):
             for name, _, value in (option.partition("=") for option in options[1].split()):
                 if name == "--from":
-                    _check_image(value, stages, where)
+                    images += _check_image(value, stages, where)
                 elif name not in HARMLESS:
                     raise Invalid(
                         f"{where}: {name} is not allowed, since a build may see nothing of the "
@@ -30,14 +32,18 @@ def check_containerfile(lines: list[str]) -> None:
                     )
     if not stages:
         raise Invalid(f"The Containerfile has no FROM line. Start it with: FROM {BASE_IMAGE}")
+    return list(dict.fromkeys(images))
 
 
-def _check_image(image: str, stages: list[str], where: str) -> None:
-    if not (image in (BASE_IMAGE, "scratch", *stages) or PUBLIC_IMAGE.fullmatch(image)):
+def _check_image(image: str, stages: list[str], where: str) -> list[str]:
+    if PUBLIC_IMAGE.fullmatch(image):
+        return [image]
+    if image not in (BASE_IMAGE, "scratch", *stages):
         raise Invalid(
             f"{where}: '{image[:80]}' is not {BASE_IMAGE}, an earlier stage, or a public image's "
             "full name, such as registry.example.org/team/image:1.0."
         )
+    return []
 
 
 def _instructions(lines: list[str]) -> list[tuple[int, str]]:

@@ -100,13 +100,20 @@ class Engine:
             if not self.is_local:
                 run_step(what, [*command, *([] if network else ["--network=none"]), folder], log)
                 return
-            # The worker's own logins to registries are not the build's to use.
-            logins = Path(scratch, "logins.json")
-            logins.write_text("{}")
-            command += ["--authfile", str(logins), *self.limits()]
             # "host" is the empty namespace that the gateway puts around Podman.
-            command += ["--network", "host" if network else "none", folder]
-            run_enclosed(what, command, log, prefix=self.command("unshare") if os.geteuid() else [])
+            command += [*self.limits(), "--network", "host" if network else "none"]
+            self._enclosed(what, command, folder, log)
+
+    def pull(self, image: str, log: Log) -> None:
+        """Fails unless anyone may fetch the image, even if this machine already holds it."""
+        self._enclosed(f"Fetching {image}", self.command("pull"), image, log)
+
+    def _enclosed(self, what: str, command: list[str], subject: str, log: Log) -> None:
+        # The worker's own logins to registries are not the build's to use.
+        with tempfile.NamedTemporaryFile("w", suffix=".json") as logins:
+            print("{}", file=logins, flush=True)
+            prefix = self.command("unshare") if os.geteuid() else []
+            run_enclosed(what, [*command, "--authfile", logins.name, subject], log, prefix=prefix)
 
     def limits(self) -> list[str]:
         """Podman's own defaults can be above the host's hard limits, and then nothing starts."""

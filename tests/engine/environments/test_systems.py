@@ -1,5 +1,6 @@
 """Environments with a system of their own, in a real container and a real VM."""
 
+import socket
 import subprocess
 import uuid
 
@@ -135,3 +136,14 @@ def test_an_image_with_no_python_says_what_it_needs():
 
     with pytest.raises(BuildFailed, match=r"It needs bash, and python3 \(3\.11 or later\)"):
         read_versions(environment.sandbox)
+
+
+def test_an_image_that_only_this_machine_holds_cannot_be_built_on(podman):
+    with socket.create_server(("127.0.0.1", 0)) as registry:
+        name = f"127.0.0.1:{registry.getsockname()[1]}/private/tools:1"
+        assert podman.ask("tag", "fivegate-sandbox", name).returncode == 0
+        try:
+            with pytest.raises(BuildFailed, match=r"Fetching 127\.0\.0\.1"):
+                prepare(containerfile(f"COPY --from={name} /etc/passwd /x"), "podman", print)
+        finally:
+            podman.ask("untag", "fivegate-sandbox", name)
