@@ -27,16 +27,14 @@ VALUES = [
 
 def damaged(*originals):
     """A strategy for one of these files, with up to three faults."""
+    chances = st.randoms(use_true_random=True)
+    return chances.map(lambda random: damage(random.choice(originals), random))
 
-    @st.composite
-    def strategy(draw):
-        random = draw(st.randoms(use_true_random=True))
-        data = random.choice(originals)
-        for _ in range(random.choice([1, 1, 2, 3])):
-            data = _damage(data, random)
-        return data
 
-    return strategy()
+def damage(data, random):
+    for _ in range(random.choice([1, 1, 2, 3])):
+        data = _damage(data, random)
+    return data
 
 
 def zip_of(files, compression=zipfile.ZIP_STORED):
