@@ -19,6 +19,7 @@ from requests import RequestException
 from core.errors import Forbidden
 from experts import invitations
 from experts.models import Invitation, User
+from portal.operations import sealing
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,12 @@ ACCOUNT_PAGES = {
 
 
 class SecondFactorAdapter(DefaultMFAAdapter):
+    def encrypt(self, text: str) -> str:
+        return sealing.seal(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return sealing.unseal(encrypted_text)
+
     def build_totp_svg(self, url: str) -> str:
         """On white: with no background, the black code cannot be scanned on a dark page."""
         svg = super().build_totp_svg(url)

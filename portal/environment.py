@@ -6,7 +6,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from engine.errors import Invalid
 
@@ -49,6 +49,34 @@ def data_folder() -> Path:
     except OSError as error:
         raise Invalid(f"{folder} cannot be the data folder: {error.strerror}.") from None
     return folder
+
+
+def private(path: Path, *, is_folder: bool = True) -> Path:
+    """Make it if need be, for this user alone: the folder around it may be open to others."""
+    try:
+        if is_folder:
+            path.mkdir(mode=0o700, exist_ok=True)
+        # Closing a descriptor of an SQLite file would drop this process's locks on it.
+        elif not path.exists():
+            path.touch(mode=0o600)
+        # SQLite gives new journals the database's mode, but one may be left from before.
+        for each in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+            with suppress(FileNotFoundError):
+                if (mode := each.stat().st_mode) & 0o077:
+                    each.chmod(mode & 0o700)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be kept private: {error.strerror}.") from None
+    return path
+
+
+def broker_url() -> str:
+    """Left to itself, Celery takes any certificate from a rediss:// server."""
+    url = os.environ.get("CELERY_BROKER_URL") or "filesystem://localhost"
+    if not url.lower().startswith("rediss://"):
+        return url
+    server, _, query = url.partition("?")
+    checked = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    return f"{server}?{urlencode(checked | dict(parse_qsl(query)))}"
 
 
 def stored_secret_key(folder: Path) -> str:

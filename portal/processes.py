@@ -46,6 +46,11 @@ def run_web(listener: socket.socket, workers: int) -> None:
     from portal.wsgi import application
 
     own = ExitStack()
+
+    def start_process(server: object, worker: object) -> None:
+        _die_with_parent()
+        own.enter_context(scratch.own_folder())
+
     options = {
         "bind": f"fd://{listener.fileno()}",
         "workers": workers,
@@ -54,7 +59,7 @@ def run_web(listener: socket.socket, workers: int) -> None:
         "graceful_timeout": STOP_SECONDS - 2,
         "loglevel": "warning",
         "control_socket_disable": True,
-        "post_fork": lambda server, worker: own.enter_context(scratch.own_folder()),
+        "post_fork": start_process,
     }
 
     class Server(BaseApplication):
@@ -111,13 +116,19 @@ def supervise(
         parts["worker"] = partial(run_worker, ["default"], 4)
         parts["sandbox worker"] = partial(run_worker, ["sandbox"], os.cpu_count() or 1)
     running: dict[str, BaseProcess] = {}
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        stopping.set()  # Python ignores an exit that comes in the middle of a fork.
+        sys.exit()
+
+    signal.signal(signal.SIGTERM, stop)
     try:
         if before_workers:
             running["web server"] = _fork(parts["web server"])
             before_workers()
             connections.close_all()
-        while True:
+        while not stopping.is_set():
             for name in parts.keys() - running.keys():
                 running[name] = _fork(parts[name])
             wait([process.sentinel for process in running.values()], timeout=1)
@@ -133,14 +144,19 @@ def _fork(part: Callable[[], None]) -> BaseProcess:
     def child() -> None:
         os.setpgid(0, 0)  # so that Ctrl+C reaches the supervisor alone
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+        _die_with_parent()
         with scratch.own_folder():
             part()
 
     process = multiprocessing.get_context("fork").Process(target=child)
     process.start()
     return process
+
+
+def _die_with_parent() -> None:
+    """At once: every fork holds the port, and one that finished its job first would keep it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _stop(processes: list[BaseProcess]) -> None:

@@ -1,5 +1,6 @@
 """The API's schema, and the same as a page. The usual viewers would need a looser CSP."""
 
+import threading
 from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
 
 Node = dict[str, Any]
+GENERATING = threading.Lock()
 
 
 class Field(NamedTuple):
@@ -20,8 +22,14 @@ class Field(NamedTuple):
     about: str
 
 
-@cache
 def openapi() -> Node:
+    # While it works, the generator keeps its state on the views' classes, which threads share.
+    with GENERATING:
+        return _generated()
+
+
+@cache
+def _generated() -> Node:
     return SchemaGenerator().get_schema(public=True)
 
 

@@ -10,7 +10,15 @@ import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from portal.environment import address, data_folder, number, site_url, stored_secret_key
+from portal.environment import (
+    address,
+    broker_url,
+    data_folder,
+    number,
+    private,
+    site_url,
+    stored_secret_key,
+)
 
 django_stubs_ext.monkeypatch()
 # At Python's default of 700, collecting takes over a quarter of the time of a first start.
@@ -58,6 +66,7 @@ INSTALLED_APPS = [
     "submissions",
     "submissions.assistant",
     "submissions.editor",
+    "submissions.outlet",
     "experts",
     "taxonomy",
     "core",
@@ -109,6 +118,8 @@ EVENT_JOBS = "portal.wiring.EVENT_JOBS"
 BLOCKERS = "portal.wiring.BLOCKERS"
 DRAFT_CHECKS = "portal.wiring.DRAFT_CHECKS"
 TASK_TABS = "portal.wiring.TASK_TABS"
+TAKEN_DOWN = "portal.wiring.TAKEN_DOWN"
+ARCHIVES = "portal.wiring.ARCHIVES"
 
 # Pages
 
@@ -228,6 +239,7 @@ DATABASES: dict[str, Any] = {
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "fivegate.sqlite3"}
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    private(Path(DATABASES["default"]["NAME"]), is_folder=False)
     DATABASES["default"]["CONN_MAX_AGE"] = 60
     DATABASES["default"]["OPTIONS"] = {
         # SQLite has no row locks, so every transaction takes the one write lock as it begins.
@@ -246,10 +258,6 @@ FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.TemporaryFileUploadHandler",
 ]
 STORAGES: dict[str, Any] = {
-    "default": {
-        "BACKEND": "core.storage.DurableStorage",
-        "OPTIONS": {"location": DATA_DIR / "files"},
-    },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if bucket := environ.get("FIVEGATE_S3_BUCKET"):
@@ -260,10 +268,15 @@ if bucket := environ.get("FIVEGATE_S3_BUCKET"):
             "endpoint_url": environ.get("FIVEGATE_S3_ENDPOINT") or None,
         },
     }
+else:
+    STORAGES["default"] = {
+        "BACKEND": "core.storage.DurableStorage",
+        "OPTIONS": {"location": private(DATA_DIR / "files")},
+    }
 
 # Jobs
 
-CELERY_BROKER_URL = environ.get("CELERY_BROKER_URL") or "filesystem://localhost"
+CELERY_BROKER_URL = broker_url()
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -281,7 +294,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
 if prefix := environ.get("FIVEGATE_QUEUE_PREFIX"):  # for installations that share one Redis
     CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = f"{prefix}:"
 if CELERY_BROKER_URL.startswith("filesystem:"):
-    (queue := DATA_DIR / "queue").mkdir(exist_ok=True)
+    queue = private(DATA_DIR / "queue")
     CELERY_BROKER_TRANSPORT = "core.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(queue),
@@ -307,7 +320,7 @@ if EMAIL_URL := environ.get("EMAIL_URL", ""):
     EMAIL_TIMEOUT = 20
 else:
     EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
-    EMAIL_FILE_PATH = DATA_DIR / "mail"
+    EMAIL_FILE_PATH = private(DATA_DIR / "mail")
 
 # Chat model
 

@@ -1,13 +1,15 @@
 """Where the gates meet. Lower apps read these tables through the settings, and import no gate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from implementation import gate
 from implementation.builder import services as builder
 from implementation.queries import gate_reached
+from portal.exchange.archives import archives_of
 from qc import gate as qc_gate
 from qc import queries as qc
 from releases import queries as releases
+from releases import takedowns
 from review import checklist
 from review import pages as review_pages
 from review import queries as review
@@ -31,7 +33,7 @@ EVENT_JOBS: dict[str, list[str]] = {
     "entered_qc": ["qc.seat", "trials.regrade"],
     "entered_quarantined": ["review.assign"],
     "entered_withdrawn": ["review.assign"],
-    "people_changed": ["review.fill_seats", "qc.fill_seats"],
+    "people_changed": ["review.fill_seats", "qc.fill_seats", "operations.free_builds"],
 }
 
 # What keeps a task at each stage.
@@ -45,6 +47,12 @@ BLOCKERS: dict[str, Callable[[Access], list[str]]] = {
 
 # What later gates need of a draft before it is submitted.
 DRAFT_CHECKS: list[Callable[[Task], list[str]]] = [builder.draft_needs, checklist.unanswered]
+
+# Whether a takedown covers a task's revision of that number, so that it may not go out.
+TAKEN_DOWN: Callable[[Task, int], bool] = takedowns.covers
+
+# What finds the uploaded and exported archives that hold a task, for a takedown to erase.
+ARCHIVES: list[Callable[[Task], Iterable[str]]] = [archives_of]
 
 TASK_TABS = [
     Tab("Overview", "submissions:task"),

@@ -25,7 +25,8 @@ from implementation import gate as implementation
 from qc import committee, marking, solves
 from qc.models import BlindSolve
 from submissions.access import Access
-from submissions.models import Exposure
+from submissions.outlet.parcels import Parcel
+from submissions.outlet.rules import let_out
 
 PROBE = "correct"
 
@@ -45,7 +46,7 @@ def read_kit(access: Access, solve: BlindSolve) -> IO[bytes]:
     experiment["agents"] = [agent for agent in experiment["agents"] if PROBE in agent]
     extras[EXPERIMENT] = json.dumps(experiment, indent=2).encode()
     what = f"{solve.package} and a blind solver's work, to be graded elsewhere"
-    access.task.exposures.create(user=access.user, kind=Exposure.Kind.EXPORT, what=what)
+    let_out([(Parcel(access.task, solve.package.revision), what)], by=access.user)
     archive = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     write_zip({**{p: blob.open for p, blob in blobs.load(manifest).items()}, **extras}, archive)
     return archive

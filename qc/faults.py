@@ -18,6 +18,7 @@ from submissions.access import Access
 from submissions.history import record
 from submissions.lifecycle import Seen, lift_quarantine, lock, move
 from submissions.models import Entry, Stage, Task, Variant
+from submissions.outlet.rules import is_taken_down
 
 State = Fault.State
 OPEN_FROM_VISITORS = 5
@@ -151,6 +152,8 @@ def lift(task: Task, *, by: User, seen: Seen, reason: str, variant: Variant | No
     """Undo one quarantine, and nothing else. A report that it upheld is open again."""
     task = lock(task, seen, at=Stage.ADMITTED if variant else Stage.QUARANTINED)
     committee.require_ruler(task, by)
+    if is_taken_down(task, task.revision):
+        raise Refused("This task was taken down, and comes back only in a new revision.")
     upheld = task.faults.filter(state=State.UPHELD)
     if variant:
         if not task.variants.filter(pk=variant.pk, quarantined=True).update(quarantined=False):

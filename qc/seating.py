@@ -42,7 +42,7 @@ def replace(task: Task, *, by: User, seat: int) -> None:
     found = task.seats.open().filter(pk=seat, kind__in=dict(KINDS))
     if not (holders := list(User.objects.filter(seats__in=found))):
         raise Refused("That seat has ended: its work is in, or it was already given up.")
-    _log(task, "took a seat in QC away", by, holders[0].name)
+    _log(task, "took a seat in QC away", by, about=holders[0])
     notify(holders, "qc/released", task=task)
     seats.revoke(found)
     gate.advance(task)
@@ -64,7 +64,7 @@ def appoint(task: Task, *, by: User, seen: Seen, email: str, kind: str) -> None:
             f"{person} cannot sit on this committee. A member has the QC role, has had no seat in "
             "this round, has no conflict, and neither wrote, built nor solved the task."
         )
-    _log(task, f"seated a {dict(KINDS)[kind]}", by, person.name)
+    _log(task, f"seated a {dict(KINDS)[kind]}", by, about=person)
     gate.advance(task)
 
 
@@ -90,5 +90,5 @@ def _lock_for_admin(task: Task, user: User) -> Task:
     return task
 
 
-def _log(task: Task, text: str, by: User, note: str) -> None:
-    record(task, text, by=by, note=note, audience=Entry.Audience.COMMITTEE)
+def _log(task: Task, text: str, by: User, note: str = "", about: User | None = None) -> None:
+    record(task, text, by=by, note=note, about=about, audience=Entry.Audience.COMMITTEE)

@@ -1,7 +1,6 @@
 """What of a task goes out, and what is withheld."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -11,10 +10,15 @@ from core.errors import Invalid, Refused
 from core.models import Blob
 from engine.exchange.bundle import Member, merge_manifests, task_lists
 from engine.package import CARD
+from implementation.models import Package
 from qc.models import Admission
 from releases import eligibility
 from releases.models import Move, Proposal
+from releases.secrecy import Secrecy
 from submissions.editor.prompt import filled
+from submissions.needs import listed
+from submissions.outlet import rules
+from submissions.outlet.parcels import Parcel
 from trials.queries import tiers_by_task
 
 CARD_KEYS = (
@@ -26,8 +30,6 @@ CARD_KEYS = (
 REFERENCE_CARD_KEYS = ("referenceFiles", "evaluation")
 # The evaluation spec is the expert's own words on the answer, so it never goes out.
 TEXTS = ("title", "description", "inputs", "software", "deliverable")
-SOLVER_FOLDERS = ("input", "software")
-ANSWER_FOLDER = re.compile(r"(?i)(?:^|/)(?:solutions?|references?|fixtures?|output_test\w*)/")
 
 
 @dataclass
@@ -47,14 +49,6 @@ class Part:
     siblings: list[str]
     dropped_keys: list[str]
     tiers: list[str] = field(default_factory=list)
-
-
-def is_reference(slug: str, path: str) -> bool:
-    """Of a variant's data, whatever the solver is not handed; of the code, answers' folders."""
-    if path.startswith("data/"):
-        inner = path.removeprefix(f"data/{slug}/").split("/")
-        return len(inner) < 3 or inner[1] not in SOLVER_FOLDERS
-    return bool(ANSWER_FOLDER.search(path.removeprefix(f"tasks/{slug}/")))
 
 
 def chosen_admissions(proposal: Proposal) -> dict[int, list[Admission]]:
@@ -79,6 +73,37 @@ def parts(tasks: Iterable[list[Admission]], with_references: bool) -> list[Part]
     return sorted(found, key=lambda part: part.slug)
 
 
+def parcel_of(part: Part) -> Parcel:
+    package = _package_of(part)
+    texts = Parcel.of(package.task, package.revision, hidden=False).texts
+    # The card goes out with fewer keys, but a ruling is on the package's own.
+    files = {path: package.manifest[path] for path in part.manifest}
+    return Parcel(package.task, package.revision, files, texts)
+
+
+def objections(part: Part, with_references: bool, *, now: bool = False) -> list[str]:
+    """What keeps it in today, whatever held when it was bundled."""
+    reasons = rules.objections(parcel_of(part), now=now)
+    return reasons if reasons or with_references else open_secrets(part)
+
+
+def open_secrets(part: Part) -> list[str]:
+    """For a part that is to go without references."""
+    secrecy = Secrecy(_package_of(part))
+    if secrecy.withheld.keys() != part.withheld.keys():
+        return ["What stays behind has changed since the bundle was built. Build it again."]
+    if undecided := secrecy.undecided():
+        return [
+            f"Its code seems to need {listed(undecided, form='{}')}, which may hold an answer. "
+            "Say whether that goes out, under the task's “What goes out”."
+        ]
+    return []
+
+
+def _package_of(part: Part) -> Package:
+    return Package.objects.select_related("task", "revision").get(pk=part.package)
+
+
 def manifest_of(tasks: Iterable[Part]) -> Manifest:
     return bundle_manifest(Member(p.slug, p.manifest, list(p.variants), p.tiers) for p in tasks)
 
@@ -95,10 +120,11 @@ def _part(admissions: list[Admission], with_references: bool) -> Part:
     frozen = list(revision.variants.all())
     going = [variant for variant in frozen if variant.variant_id in ids]
     folders = ("tasks/", *(f"data/{slug}/{variant.name}/" for variant in going))
+    secret = Secrecy(package).withheld
     manifest = {
         path: hash_
         for path, hash_ in package.manifest.items()
-        if path.startswith(folders) and (with_references or not is_reference(slug, path))
+        if path.startswith(folders) and (with_references or path not in secret)
     }
     card_path = f"tasks/{slug}/{CARD}"
     card = _read_card(card_path, manifest)
@@ -114,11 +140,7 @@ def _part(admissions: list[Admission], with_references: bool) -> Part:
         variants={variant.name: variant.variant_id for variant in going},
         texts={name: filled(getattr(revision, name), going[0].values) for name in TEXTS},
         manifest=manifest,
-        withheld={
-            path: hash_
-            for path, hash_ in package.manifest.items()
-            if path not in manifest and is_reference(slug, path)
-        },
+        withheld={path: hash_ for path, hash_ in secret.items() if path not in manifest},
         siblings=[variant.name for variant in frozen if variant not in going],
         dropped_keys=sorted(card.keys() - public.keys()),
     )

@@ -7,12 +7,15 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from qc.models import Admission
 from qc.queries import current_admissions
-from releases.models import Listing
+from releases.models import Takedown
 from submissions.models import Stage, Task
+from submissions.outlet.rules import TAKEN_DOWN, is_taken_down
 
 
 def releasable() -> QuerySet[Admission]:
-    taken_down = Listing.objects.filter(revision=OuterRef("revision")).exclude(takedown=None)
+    taken_down = Takedown.objects.filter(
+        task=OuterRef("revision__task"), last_revision__gte=OuterRef("revision__number")
+    )
     return (
         current_admissions()
         .filter(~Exists(taken_down), revision__no_personal_data=True)
@@ -34,8 +37,8 @@ def admissions_of(task_ids: Collection[int]) -> dict[int, list[Admission]]:
 
 def why_not(task: Task) -> str:
     """For a task that has no releasable variant."""
-    if task.listings.filter(revision=task.revision_id).exclude(takedown=None).exists():
-        return "It was taken down, and has not been revised since."
+    if is_taken_down(task, task.revision):
+        return TAKEN_DOWN
     if task.stage != Stage.ADMITTED or task.revision is None:
         return f"It is “{task.get_stage_display()}”, and only what QC has admitted can go out."
     if not task.revision.rights_confirmed:

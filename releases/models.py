@@ -131,6 +131,11 @@ class Takedown(Immutable):
     ground = models.CharField(max_length=16, choices=Ground)
     # For admins. Visitors learn only the ground and the date.
     reason = models.TextField()
+    # The number of the last revision that it covers.
+    last_revision = models.PositiveIntegerField(default=0)
+    # Whether the files are to be erased, and when they were. Nothing else is ever set.
+    erases = models.BooleanField(default=False)
+    erased_at = models.DateTimeField(null=True, blank=True)
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -198,10 +203,15 @@ class PrivateSet(models.Model):
 
     recipient = models.CharField(max_length=200)
     with_references = models.BooleanField()
+    # Those that were asked for and, once the job is done, those that the archive holds.
     admissions = models.ManyToManyField(Admission, related_name="+")
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
     archive = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    # The fields of a `contents.Part` for each task in the archive.
+    parts = models.JSONField(default=list)
+    # Why, by the task's id in a bundle.
+    left_out = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

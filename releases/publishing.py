@@ -18,6 +18,8 @@ from releases.contents import Part
 from releases.models import Item, Move, Proposal, Release
 from submissions.history import record
 from submissions.models import Task, Variant
+from submissions.outlet.parcels import search
+from submissions.outlet.rules import let_out
 
 
 def store_archive(manifest: Manifest) -> Blob:
@@ -35,7 +37,9 @@ def preview(job: Lease) -> None:
         return
     parts = contents.parts(contents.chosen_admissions(proposal).values(), proposal.with_references)
     manifest = contents.manifest_of(parts)
-    matches = scan(parts, job.log)
+    matches = [match for found in scan(parts, job.log).values() for match in found]
+    for part in parts:
+        search(contents.parcel_of(part), now=True)  # so that `blockers` has nothing to wait for
     archive = None if matches else store_archive(manifest)
     found = {"parts": [asdict(part) for part in parts], "manifest": manifest}
     with transaction.atomic():
@@ -67,7 +71,11 @@ def blockers(proposal: Proposal) -> list[str]:
     seen = {(v, p.revision, p.package) for p in parts_of(proposal) for v in p.variants.values()}
     if standing != seen:
         return ["A task has changed since the bundle was built. Build it again."]
-    return list(proposal.matches)
+    return proposal.matches + [
+        f"“{part.texts['title']}” cannot go out. {reason}"
+        for part in parts_of(proposal)
+        for reason in contents.objections(part, proposal.with_references)
+    ]
 
 
 def publish(*, by: User, hash: str, name: str = "", notes: str = "") -> Release:
@@ -90,6 +98,8 @@ def publish(*, by: User, hash: str, name: str = "", notes: str = "") -> Release:
         leaving = proposals.current_listings()
         release = _create(proposal, by, name, notes)
         release.bundles.create(manifest=proposal.contents["manifest"], archive=proposal.archive)
+        what = f"{release}, {'with' if proposal.with_references else 'without'} references"
+        let_out([(contents.parcel_of(part), what) for part in parts], by=by, recipient="The public")
         moves = {move.task_id: move for move in proposal.moves.all()}
         for part in parts:
             task = tasks[part.task]

@@ -7,11 +7,13 @@ from django.db.models import Count, Q, QuerySet
 
 from core import blobs
 from qc.queries import live_variants
-from releases import contents, eligibility, publishing
+from releases import eligibility, publishing
 from releases.models import Move, Proposal, Recheck, Release, Sweep
 from releases.pools import pool
+from releases.secrecy import is_reference
 from submissions.access import Access
-from submissions.models import Task
+from submissions.models import Seat, Task
+from submissions.outlet.rules import is_taken_down
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def files(proposal: Proposal) -> list[File]:
         path
         for part in publishing.parts_of(proposal)
         for path in part.manifest
-        if contents.is_reference(part.slug, path)
+        if is_reference(part.slug, path)
     }
     stored = blobs.load(proposal.contents.get("manifest", {}))
     return [File(path, blob.size, blob.hash, path in references) for path, blob in stored.items()]
@@ -46,7 +48,9 @@ def candidates(proposal: Proposal, words: str = "") -> QuerySet[Task]:
 
 def has_standing(access: Access) -> bool:
     """Whether to offer the task's Pool tab."""
-    return access.user.is_admin or access.task.variants.filter(admissions__isnull=False).exists()
+    if access.user.is_admin or access.holds(Seat.Kind.ENGINEER):
+        return True
+    return access.task.variants.filter(admissions__isnull=False).exists()
 
 
 def standing(access: Access) -> dict[str, Any]:
@@ -56,6 +60,8 @@ def standing(access: Access) -> dict[str, Any]:
         "variants": live_variants(task).annotate(pool=pool()),
         "releases": Release.objects.filter(pk__in=listed),
         "takedowns": task.takedowns.all(),
+        "is_down": is_taken_down(task, task.revision),
+        "can_erase": task.takedowns.filter(erases=False).exists(),
         "can_pin": access.user.is_admin
         and Proposal.objects.exists()
         and bool(eligibility.admissions_of([task.pk])),

@@ -13,8 +13,9 @@ from engine.audit.leaks import MOSTLY
 from engine.audit.places import Place, Search
 from engine.builder.package import NO_INPUT
 from implementation.packages import all_latest
-from releases.contents import Part, is_reference
+from releases.contents import Part
 from releases.models import Listing
+from releases.secrecy import is_reference
 from submissions.models import RevisionVariant, Stage, Task, VariantFile
 
 PAGE = "the public page"
@@ -24,10 +25,9 @@ SHORTEST_FILE = 4
 SHORTEST_QUOTE = 24
 
 
-def scan(parts: list[Part], log: Callable[[str], None]) -> list[str]:
-    """Each match, as a sentence. The audit's reader opens archives, workbooks and databases."""
-    secrets = private_files(parts) | _withheld_files(parts)
-    matches = []
+def scan(parts: list[Part], log: Callable[[str], None]) -> dict[int, list[str]]:
+    """By task, each match as a sentence. The audit's reader opens archives and databases."""
+    secrets, found = private_files(parts) | _withheld_files(parts), {}
     for part in parts:
         log(f"Scanning {part.slug}")
         with tempfile.TemporaryDirectory(prefix="fivegate-scan-") as folder:
@@ -35,15 +35,16 @@ def scan(parts: list[Part], log: Callable[[str], None]) -> list[str]:
             page = "\n".join(part.texts.values()).encode()
             going = Search({PAGE: page, **{path: files[path] for path in part.manifest}})
             answers = Search({path: files[path] for path in _answers(part)})
-        matches += [f"Not all could be scanned: {gap}." for gap in going.gaps + answers.gaps]
+        matches = [f"Not all could be scanned: {gap}." for gap in going.gaps + answers.gaps]
         matches += [
             f"{place.where} is the same file as {secrets[place.digest]}."
             for place in going.places
             if place.digest in secrets
         ]
         unmatched = [place for place in going.places if place.digest not in secrets]
-        matches += _quoted(part, unmatched, answers.places)
-    return list(dict.fromkeys(matches))
+        if matches := matches + list(_quoted(part, unmatched, answers.places)):
+            found[part.task] = list(dict.fromkeys(matches))
+    return found
 
 
 def shared_files(parts: list[Part]) -> list[str]:

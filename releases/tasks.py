@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from core.jobs import Lease, handler
-from releases import proposals, publishing, takedowns
+from releases import erasure, proposals, publishing, takedowns
 from releases.custody import private_sets, sweeps
 
 HOUR = timedelta(hours=1)
@@ -11,6 +11,7 @@ handler("releases.preview", "Preview a release")(publishing.preview)
 handler("releases.rewrite_bundles", "Rewrite bundles after a takedown", every=HOUR)(
     takedowns.rewrite_bundles
 )
+handler("releases.erase", "Erase files after a takedown", every=HOUR)(erasure.erase_due)
 handler("releases.write_private_set", "Bundle a private set")(private_sets.write)
 handler("releases.recheck", "Check a task in a sweep", queue="sandbox")(sweeps.perform)
 

@@ -64,11 +64,15 @@ task_pages = [
     path("", custody.task_pool, name="task"),
     path("exposure/", custody.task_exposure, name="task_exposure"),
     path("take-down/", custody.take_down, name="take_down"),
+    path("erase/", custody.erase, name="erase"),
+    path("outgoing/", custody.outgoing, name="outgoing"),
 ]
 task_routes = [
     path("", custody_api.TaskPool.as_view(), name="api_task"),
     path("exposure/", custody_api.TaskExposure.as_view(), name="api_task_exposure"),
     path("take-down/", custody_api.TakeDown.as_view(), name="api_take_down"),
+    path("erase/", custody_api.Erase.as_view(), name="api_erase"),
+    path("outgoing/", custody_api.Outgoing.as_view(), name="api_outgoing"),
 ]
 
 app_name = "releases"

@@ -30,6 +30,7 @@ def next_release(request: Request) -> HttpResponse:
     for move in proposal.moves.select_related("task__subfield").order_by("task__title"):
         by_action.setdefault(move.action, []).append(move)
     (search := forms.SearchForm(request.GET)).is_valid()
+    blockers = publishing.blockers(proposal)
     context |= {
         "proposal": proposal,
         "groups": [(action, found) for action in Move.Action if (found := by_action.get(action))],
@@ -37,7 +38,13 @@ def next_release(request: Request) -> HttpResponse:
         and not by_action.keys() & {Move.Action.PUBLISH, Move.Action.RETIRE},
         "review": records.review_of(proposal),
         "partial": [part for part in publishing.parts_of(proposal) if part.siblings],
-        "blockers": publishing.blockers(proposal),
+        "blockers": blockers,
+        "held_back": [
+            move.task
+            for moves in by_action.values()
+            for move in moves
+            if any(blocker.startswith(f"“{move.task}”") for blocker in blockers[:20])
+        ],
         "search": search,
         "swap": proposal.moves.filter(task=search.cleaned_data.get("swap")).first(),
         "page": paginate(request, queries.candidates(proposal, search.words), 10),

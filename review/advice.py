@@ -61,7 +61,7 @@ def advise(job: Lease, task: Task) -> None:
         return
     # An evaluation spec can quote the answers, so it goes only where references may.
     hidden = not why_unavailable(reference=True)
-    client = client_for(task, None, "First-pass review", reference=hidden)
+    client = client_for(task, None, "First-pass review", reference=hidden, files={})
     reply = client.ask(
         FirstPass, instructions=INSTRUCTIONS, text=_text(advice.round.revision, hidden)
     )

@@ -50,7 +50,7 @@ def appoint(task: Task, *, by: User, seen: Seen, person: User, kind: str) -> Non
     if kind == Kind.CHAIR:
         seats.revoke(round_.seats(Kind.CHAIR).exclude(user=person))
     take_seat(round_, person, Kind(kind), ReviewPolicy.load())
-    _log(round_, f"seated a {kind}", by, str(person))
+    _log(round_, f"seated a {kind}", by, about=person)
     settle(round_)
 
 
@@ -61,7 +61,7 @@ def replace(task: Task, *, by: User, seat: int) -> None:
     Standing(Access(round_.task, by), round_).require_chair()
     if not (found := list(_open_seats(round_).filter(pk=seat))):
         raise Refused("That seat has ended: its review is in, or it was already given up.")
-    _log(round_, f"took a {found[0].kind}'s seat away", by, str(found[0].user))
+    _log(round_, f"took a {found[0].kind}'s seat away", by, about=found[0].user)
     notify(User.objects.filter(seats=seat), "review/released", task=round_.task)
     _excuse(round_, found, declined=False)
 
@@ -88,5 +88,5 @@ def _excuse(round_: Round, given_up: list[Seat], *, declined: bool) -> None:
     enqueue("review.assign", task_id=round_.task_id)
 
 
-def _log(round_: Round, text: str, by: User, note: str) -> None:
-    record(round_.task, text, by=by, note=note, audience=Entry.Audience.COMMITTEE)
+def _log(round_: Round, text: str, by: User, note: str = "", about: User | None = None) -> None:
+    record(round_.task, text, by=by, note=note, about=about, audience=Entry.Audience.COMMITTEE)

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from core.errors import Forbidden
-from experts.models import User
+from experts.models import Role, User
 from submissions.models import Conflict, Entry, Exposure, Seat, Spec, SubmissionPolicy, Task
 
 Kind = Seat.Kind
@@ -22,11 +22,25 @@ ANONYMOUS: dict[str, str] = {
 }
 
 
+def kinds_open_to(user: User) -> set[str]:
+    """A seat gives nothing once its role is taken away. Authors can still read their own work."""
+    judges = user.is_reviewer or user.is_admin
+    allowed = {
+        Kind.AUTHOR: True,
+        Kind.REVIEWER: judges,
+        Kind.CHAIR: judges,
+        Kind.ENGINEER: user.is_engineer,
+        Kind.QC: user.is_qc,
+        Kind.SOLVER: bool(user.roles),
+    }
+    return {kind for kind, has_role in allowed.items() if has_role}
+
+
 def visible_tasks(user: User) -> QuerySet[Task]:
     """Admins see every task; others, those on which they hold a seat or could claim one."""
     if user.is_admin:
         return Task.objects.all()
-    seats = Q(user=user)
+    seats = Q(user=user, kind__in=kinds_open_to(user))
     if user.is_engineer:
         conflicted = Conflict.objects.filter(user=user).values("task")
         seats |= Q(user=None, kind=Kind.ENGINEER, ended_at=None) & ~Q(task__in=conflicted)
@@ -81,7 +95,9 @@ class Access:
 
     @cached_property
     def seats(self) -> list[Seat]:
-        return [s for s in self.all_seats if s.user_id == self.user.pk and not s.revoked]
+        kinds = kinds_open_to(self.user)
+        own = [seat for seat in self.all_seats if seat.user_id == self.user.pk]
+        return [seat for seat in own if seat.kind in kinds and not seat.revoked]
 
     def holds(self, *kinds: str) -> bool:
         return any(seat.kind in kinds for seat in self.seats)
@@ -100,7 +116,9 @@ class Access:
     @property
     def can_edit(self) -> bool:
         """Admins stand in for the authors of an imported task that has none."""
-        return self.is_author or (self.user.is_admin and not self.task.authors.exists())
+        if self.is_author:
+            return self.user.is_expert
+        return self.user.is_admin and not self.task.authors.exists()
 
     @property
     def sees_hidden(self) -> bool:
@@ -155,6 +173,8 @@ class Access:
         return self.task.history.filter(audience__in=allowed).select_related("actor")
 
     def require_editor(self) -> None:
+        if self.is_author:
+            self.user.require(Role.EXPERT)
         if not self.can_edit:
             raise Forbidden("Only a task's authors can do that.")
 

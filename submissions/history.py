@@ -11,6 +11,8 @@ def record(task: Task, text: str, *, by: User | None, **fields: Any) -> Entry:
     if by and "actor_kind" not in fields:
         kinds = list(task.seats.filter(user=by).values_list("kind", flat=True)) or [""]
         fields["actor_kind"] = Seat.Kind.AUTHOR if Seat.Kind.AUTHOR in kinds else kinds[-1]
+    if about := fields.get("about"):
+        fields["note"] = about.name
     return task.history.create(actor=by, text=text[:500], revision=task.revision, **fields)
 
 

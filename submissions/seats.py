@@ -10,7 +10,7 @@ from django.utils import timezone
 from core.errors import Forbidden, Refused
 from experts.models import User
 from experts.services import notify
-from submissions.access import independent_people
+from submissions.access import independent_people, kinds_open_to
 from submissions.models import Conflict, Seat, Stage, Task
 
 Kind = Seat.Kind
@@ -92,7 +92,7 @@ def open_vacancy(task: Task) -> Seat:
 
 def require_seat(task: Task, user: User, kind: Seat.Kind) -> Seat:
     seat = task.seats.open().filter(user=user, kind=kind).first()
-    if seat is None:
+    if seat is None or kind not in kinds_open_to(user):
         raise Forbidden(
             f"This needs an open seat on the task as “{kind.label}”, and you have none."
         )

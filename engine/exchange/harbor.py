@@ -39,6 +39,8 @@ class Labels:
     subfield: str = ""
     canary: str = ""
     tiers: Sequence[str] = ()
+    # The model that answers the grader's questions here.
+    judge: str = ""
 
 
 def require_exportable(package: Package) -> None:
@@ -114,7 +116,9 @@ def _config(
         verifier["network_mode"] = "public"
         verifier["env"] = {
             "OPENAI_API_KEY": "${OPENAI_API_KEY}",
-            "OPENAI_BASE_URL": "${OPENAI_BASE_URL:-https://api.openai.com/v1}",
+            # With no default, Harbor refuses to start: whoever runs it says where the work goes.
+            "OPENAI_BASE_URL": "${OPENAI_BASE_URL}",
+            "LLM_JUDGE_MODEL": "${LLM_JUDGE_MODEL" + (labels.judge and f":-{labels.judge}") + "}",
         }
     return {
         "task": {"name": f"{domain}/{task}-{name}", "description": labels.title},

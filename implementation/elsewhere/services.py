@@ -27,7 +27,9 @@ from implementation.models import Caveat, Package, Run
 from submissions.access import Access
 from submissions.history import record
 from submissions.lifecycle import Seen
-from submissions.models import Entry, Exposure, Seat, Task
+from submissions.models import Entry, Seat, Task
+from submissions.outlet.parcels import Parcel
+from submissions.outlet.rules import let_out
 from submissions.seats import require_seat
 
 
@@ -99,9 +101,8 @@ def read_kit(access: Access) -> IO[bytes]:
         raise Refused(why_not(package))
     variants = _variants(package, _report_here(package))
     files = {path: blob.open for path, blob in blobs.load(package.manifest).items()}
-    access.task.exposures.create(
-        user=access.user, kind=Exposure.Kind.EXPORT, what=f"{package}, to be run elsewhere"
-    )
+    what = f"{package}, to be run elsewhere"
+    let_out([(Parcel(access.task, package.revision), what)], by=access.user)
     archive = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     write_zip({**files, **kit_files(package.slug, package.manifest, variants=variants)}, archive)
     return archive

@@ -1,7 +1,7 @@
 """Export tasks as an ALE bundle, or as Harbor tasks.
 
 The export holds references and graders, and is recorded as an exposure of each task. The same
-packages always give the same bytes.
+packages always give the same bytes. Only its owner can read it.
 
 Examples:
     fivegate export pool.zip --stage admitted --recipient "Example Lab"
@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> int:
         tasks = tasks.filter(slug__in=_matching([str(task.slug) for task in tasks], args.task))
     chosen, lacking = exports.current_packages(tasks)
     with exports.gather(chosen, args.format, log=lambda text: None) as contents:
-        recipient = args.recipient[:200]
-        exports.record_exposures(contents.packages, args.format, by=None, recipient=recipient)
+        recipient = args.recipient.strip() or "Whoever ran `fivegate export` on the server"
+        exports.send(contents.packages, args.format, by=None, recipient=recipient)
         _write(contents.files, path.resolve())
     for slug, why in (left_out := lacking | contents.left_out).items():
         print(f"Left out {slug}. {why}")
@@ -79,6 +79,7 @@ def _write(files: Mapping[str, Content], path: Path) -> None:
                     write_zip(files, file)
             else:
                 write_folder(files, made)
+            made.chmod(0o700 if made.is_dir() else 0o600)
             made.replace(path)
     except OSError as error:
         raise Invalid(f"{path} could not be written: {error.strerror}.") from None

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import IO
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -20,7 +21,9 @@ from implementation.environments.policy import choose_sandbox
 from implementation.models import Package
 from portal.exchange.models import Export, Provenance
 from submissions.access import Access, visible_tasks
-from submissions.models import Exposure, Task
+from submissions.models import Task
+from submissions.outlet.parcels import Parcel
+from submissions.outlet.rules import TAKEN_DOWN, is_taken_down, let_out, objections
 from trials.models import Tier
 from trials.queries import tiers_by_task
 
@@ -55,6 +58,8 @@ def current_packages(tasks: QuerySet[Task]) -> tuple[list[Package], dict[str, st
 def request(tasks: QuerySet[Task], *, by: User, format: str, recipient: str = "") -> Export:
     chosen, lacking = current_packages(tasks.filter(pk__in=visible_tasks(by).values("pk")))
     _require_access(chosen, by)
+    if all(is_taken_down(package.task, package.revision) for package in chosen):
+        raise Refused(f"“{chosen[0].task}” cannot go out. {TAKEN_DOWN}")
     job = enqueue(f"exchange.export_{format}")
     export = Export.objects.create(
         format=format, recipient=recipient, made_by=by, job=job, left_out=lacking
@@ -85,51 +90,45 @@ def deliver(export: Export, *, by: User) -> tuple[IO[bytes], str]:
     """The archive, and a name for it."""
     if export.archive is None:
         raise Refused(f"This export has no archive: it is “{export.job.get_state_display()}”.")
-    held = list(export.packages.select_related("task"))
+    held = list(export.packages.select_related("task", "revision"))
     _require_access(held, by)
-    record_exposures(held, export.format, by=by, recipient=export.recipient)
+    send(held, export.format, by=by, recipient=export.recipient)
     name = held[0].slug.replace("/", "__") if len(held) == 1 else f"{len(held)}-tasks"
     return export.archive.open(), f"{name}-{export.format}.zip"
 
 
-def record_exposures(
-    held: Iterable[Package], format: str, *, by: User | None, recipient: str
-) -> None:
+def send(held: Iterable[Package], format: str, *, by: User | None, recipient: str) -> None:
     label = {"ale": "in an ALE bundle", "harbor": "as Harbor tasks"}[format]
-    Exposure.objects.bulk_create(
-        Exposure(
-            task_id=package.task_id,
-            user=by,
-            kind=Exposure.Kind.EXPORT,
-            what=f"{package}, {label}",
-            recipient=recipient,
-        )
-        for package in held
-    )
+    let_out([(_parcel(each), f"{each}, {label}") for each in held], by=by, recipient=recipient)
 
 
 @contextmanager
 def gather(chosen: Iterable[Package], format: str, log: Log) -> Iterator[Contents]:
     """The export's files. They can be read until the block ends."""
     ordered = sorted(chosen, key=lambda package: package.slug)
-    tiers = _lists([package.task_id for package in ordered])
-    if format == Export.Format.ALE:
-        yield _bundle(ordered, tiers)
-        return
-    contents = Contents()
+    tiers, contents = _lists([package.task_id for package in ordered]), Contents()
     with ExitStack() as stack:
         for package in ordered:
-            log(f"Loading {package.slug}")
+            log(f"Checking {package.slug}")
             try:
-                contents.files |= _harbor(package, tiers.get(package.task_id, []), stack, log)
+                if reasons := objections(_parcel(package), now=True):
+                    raise Refused(" ".join(reasons[:3]))
+                if format == Export.Format.HARBOR:
+                    contents.files |= _harbor(package, tiers.get(package.task_id, []), stack, log)
                 contents.packages.append(package)
             except Invalid as error:
                 contents.left_out[package.slug] = str(error)
                 log(f"Left out: {error}")
         if not contents.packages:
             slug, why = next(iter(contents.left_out.items()))
-            raise Refused(f"Nothing could be exported for Harbor. {slug}: {why}")
+            raise Refused(f"Nothing could be exported. {slug}: {why}")
+        if format == Export.Format.ALE:
+            contents.files = _bundle(contents.packages, tiers)
         yield contents
+
+
+def _parcel(package: Package) -> Parcel:
+    return Parcel(package.task, package.revision, package.manifest)
 
 
 def _require_access(chosen: Iterable[Package], user: User) -> None:
@@ -145,7 +144,7 @@ def _lists(tasks: list[int]) -> dict[int, list[str]]:
     return lists
 
 
-def _bundle(chosen: list[Package], tiers: dict[int, list[str]]) -> Contents:
+def _bundle(chosen: list[Package], tiers: dict[int, list[str]]) -> dict[str, Content]:
     members = [
         Member(
             package.slug,
@@ -156,9 +155,7 @@ def _bundle(chosen: list[Package], tiers: dict[int, list[str]]) -> Contents:
         for package in chosen
     ]
     stored = blobs.load(merge_manifests(members))
-    return Contents(
-        {**{path: blob.open for path, blob in stored.items()}, **task_lists(members)}, chosen
-    )
+    return {**{path: blob.open for path, blob in stored.items()}, **task_lists(members)}
 
 
 def _harbor(package: Package, tiers: list[str], stack: ExitStack, log: Log) -> dict[str, Content]:
@@ -179,5 +176,7 @@ def _harbor(package: Package, tiers: list[str], stack: ExitStack, log: Log) -> d
     except SandboxUnavailable as error:
         raise Invalid(str(error)) from None
     spec = package.revision or package.task.draft
-    labels = Labels(spec.title, spec.subfield_id or "", package.task.canary, tiers)
+    labels = Labels(
+        spec.title, spec.subfield_id or "", package.task.canary, tiers, settings.MODEL_NAME
+    )
     return {**harbor_tasks(on_disk, variants, labels)}

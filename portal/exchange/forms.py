@@ -53,4 +53,8 @@ class ExportForm(forms.Form):
         widget=forms.RadioSelect,
         help_text="Either holds the references and the grader, so each download is recorded.",
     )
-    recipient = forms.CharField(label="Who is it for?", max_length=200, required=False)
+    recipient = forms.CharField(
+        label="Who is it for?",
+        max_length=200,
+        help_text="The record keeps it. If it is for you, say so.",
+    )

@@ -16,7 +16,7 @@ from experts.models import Application, Invitation, Role, User
 from review.models import ReviewerProfile
 from submissions import seats
 from submissions.lifecycle import lock
-from submissions.models import Seat
+from submissions.models import Entry, Seat
 
 NOWHERE = "@anonymised.invalid"
 
@@ -39,14 +39,19 @@ def deactivate(person: User, *, by: User) -> None:
     _lock(person, by)
     person.is_active = False
     person.save(update_fields=["is_active"])
-    person.tokens.all().delete()
     _sign_out(person)
     Invitation.objects.open().filter(invited_by=person).update(expires_at=timezone.now())
-    # Review and QC refill their own seats on the event.
-    building = Seat.objects.open().filter(user=person, kind=Seat.Kind.ENGINEER)
-    for seat in building.order_by("task"):
-        seats.revoke(building.filter(task=lock(seat.task)))
+    free_builds()
     emit("people_changed")
+
+
+@transaction.atomic
+def free_builds() -> None:
+    """Offer again the tasks of engineers who are so no more. Review and QC refill their own."""
+    building = Seat.objects.open().filter(kind=Seat.Kind.ENGINEER)
+    lost = building.filter(Q(user__is_active=False) | Q(user__is_engineer=False))
+    for seat in lost.order_by("task"):
+        seats.revoke(lost.filter(task=lock(seat.task)))
 
 
 @transaction.atomic
@@ -81,7 +86,12 @@ def anonymise(person: User, *, by: User, email: str) -> None:
     applications = Application.objects.filter(Q(user=person) | Q(email=person.email))
     applications.update(**blank, evidence="", idea="", note="")
     person.vettings.update(affiliation="", evidence="", years_of_experience=None)
-    Job.objects.filter(name="core.send_mail", arguments__address=person.email).delete()
+    Entry.objects.filter(about=person).update(note=blank["name"])
+    mail = Job.objects.filter(name="core.send_mail")
+    mail.filter(arguments__address=person.email).delete()
+    for job in mail.filter(state=Job.State.DONE):
+        if any(person.name in text or person.email in text for text in job.arguments.values()):
+            job.delete()
     ReviewerProfile.objects.filter(user=person).delete()
     person.absences.all().delete()
     person.saved_filters.all().delete()
@@ -114,6 +124,7 @@ def _forget_credentials(person: User) -> None:
 
 
 def _sign_out(person: User) -> None:
+    person.tokens.all().delete()
     for session in Session.objects.filter(expire_date__gt=timezone.now()):
         if session.get_decoded().get(SESSION_KEY) == str(person.pk):
             session.delete()

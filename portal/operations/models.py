@@ -2,7 +2,7 @@ import uuid
 
 from django.db import models
 
-from core.models import Policy
+from core.models import Blob, Policy
 
 
 class Installation(Policy):
@@ -16,3 +16,10 @@ class Installation(Policy):
     @property
     def marker_name(self) -> str:
         return f"installations/{self.marker}"
+
+
+class SealingKey(models.Model):
+    """There is at most one. The database has only its hash."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, editable=False)
+    blob = models.ForeignKey(Blob, models.PROTECT, related_name="+")

@@ -6,13 +6,18 @@ from core.errors import Invalid
 from core.jobs import Lease, handler
 from engine.sandbox import SandboxUnavailable, get_sandbox
 from implementation.environments.models import SandboxName, SandboxPolicy
-from portal.operations import jobs
+from portal.operations import accounts, jobs
 
 
 @handler("operations.prune", "Clear out old records", every=timedelta(hours=6))
 def prune(job: Lease) -> None:
     jobs.prune()
     SessionStore.clear_expired()
+
+
+@handler("operations.free_builds", "Offer a former engineer's tasks again")
+def free_builds(job: Lease) -> None:
+    accounts.free_builds()
 
 
 @handler("operations.check_worker", "Check the worker")

@@ -82,7 +82,7 @@ def ask_model(access: Access) -> list[str]:
     subfields = {tag.id: tag.name for tag in found.subfields}
     occupations = {tag.id: tag.name for tag in found.occupations}
     text = json.dumps({"task": query.text, "subfields": subfields, "occupations": occupations})
-    client = client_for(access.task, access.user, "Re-ranking tags")
+    client = client_for(access.task, access.user, "Re-ranking tags", files={})
     reply = client.ask(Ranking, instructions=RERANK, text=text)
     return [id_ for id_ in reply.subfields + reply.occupations if id_ in subfields | occupations]
 

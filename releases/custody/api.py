@@ -11,12 +11,13 @@ from core.api import JobSerializer, ProseField
 from core.schema import DOWNLOAD
 from releases import queries, takedowns
 from releases.api import AdminView
-from releases.custody import canaries, exposure, private_sets, sweeps
+from releases.custody import canaries, exposure, private_sets, rulings, sweeps
 from releases.custody.forms import LONGEST_TEXT
 from releases.models import PrivateSet, Recheck, Release, Sweep, Takedown
 from releases.pools import Pool
 from submissions.api_base import TaskApiView
 from submissions.models import Exposure, Task
+from submissions.outlet.models import Concern
 from taxonomy.models import Cluster
 from trials.models import Tier
 
@@ -77,8 +78,30 @@ class TakedownSerializer(serializers.ModelSerializer[Takedown]):
 
     class Meta:
         model = Takedown
-        fields = ["id", "task", "ground", "reason", "made_by", "created_at"]
-        read_only_fields = ["task", "created_at"]
+        fields = ["id", "task", "ground", "reason", "made_by", "created_at", "erased_at"]
+        read_only_fields = ["task", "created_at", "erased_at"]
+
+
+class OutgoingQuestionSerializer(serializers.Serializer[Any]):
+    concern = serializers.ChoiceField(Concern.choices)
+    path = serializers.CharField()
+    hash = serializers.CharField()
+    detail = serializers.CharField()
+    goes_out = serializers.BooleanField()
+    reason = serializers.CharField(source="ruling.reason", allow_null=True)
+
+
+class OutgoingSerializer(serializers.Serializer[Any]):
+    questions = OutgoingQuestionSerializer(many=True)
+    waiting = serializers.ListField(child=serializers.CharField(), help_text="Not yet searched.")
+    unread = serializers.ListField(child=serializers.CharField(), help_text="Not searched whole.")
+
+
+class OutgoingRulingSerializer(serializers.Serializer[Any]):
+    concern = serializers.ChoiceField(Concern.choices)
+    hashes = serializers.ListField(child=serializers.CharField(max_length=64), allow_empty=False)
+    goes_out = serializers.BooleanField()
+    reason = ProseField()
 
 
 class PrivateSetSerializer(serializers.ModelSerializer[PrivateSet]):
@@ -88,13 +111,14 @@ class PrivateSetSerializer(serializers.ModelSerializer[PrivateSet]):
     tier = serializers.ChoiceField(Tier.choices, write_only=True, required=False)
     with_references = serializers.BooleanField(default=False)
     variants = serializers.IntegerField(source="admissions.count", read_only=True)
+    left_out = serializers.DictField(child=serializers.CharField(), read_only=True)
     job = JobSerializer(read_only=True)
 
     class Meta:
         model = PrivateSet
         fields = [
             *("id", "recipient", "cluster", "tier", "with_references"),
-            *("variants", "job", "created_at"),
+            *("variants", "left_out", "job", "created_at"),
         ]
         read_only_fields = ["created_at"]
 
@@ -165,6 +189,28 @@ class TakeDown(TaskApiView):
         return Response(self.get_serializer(takedown).data, status=201)
 
 
+class Erase(TaskApiView):
+    @extend_schema(request=None, responses={202: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Erase, for good, the files that a takedown kept."""
+        takedowns.erase(self.access.task, by=self.user)
+        return Response(status=202)
+
+
+class Outgoing(TaskApiView):
+    """The files and texts that go out only once a person has cleared them."""
+
+    serializer_class = OutgoingSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(self.get_serializer(rulings.questions_for(self.access)).data)
+
+    @extend_schema(request=OutgoingRulingSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        rulings.rule(self.task, by=self.user, **self.validated(OutgoingRulingSerializer))
+        return self.get(request, pk)
+
+
 class Takedowns(AdminView):
     serializer_class = TakedownSerializer
 
@@ -178,7 +224,7 @@ class PrivateSets(AdminView):
 
     @extend_schema(responses=PrivateSetSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.paged(PrivateSet.objects.select_related("job"))
+        return self.paged(PrivateSet.objects.select_related("job").defer("parts"))
 
     @extend_schema(responses={201: PrivateSetSerializer})
     def post(self, request: Request) -> Response:

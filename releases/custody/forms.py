@@ -1,7 +1,10 @@
+from typing import Any
+
 from django import forms
 
 from core.forms import ProseField
 from releases.models import Takedown
+from submissions.outlet.models import Concern
 from taxonomy.models import Cluster
 from trials.models import Tier
 
@@ -28,3 +31,19 @@ class PrivateSetForm(forms.Form):
 class TakedownForm(forms.Form):
     ground = forms.ChoiceField(choices=Takedown.Ground.choices, widget=forms.RadioSelect)
     reason = ProseField(help_text="For the log. Visitors see only the ground and the date.")
+
+
+class EraseForm(forms.Form):
+    confirm = forms.BooleanField(label="I understand that erasing cannot be undone")
+
+    def clean(self) -> None:
+        self.cleaned_data.pop("confirm", None)
+
+
+class RulingForm(forms.Form):
+    concern = forms.ChoiceField(choices=Concern.choices)
+    hashes: Any = forms.Field(
+        widget=forms.CheckboxSelectMultiple, error_messages={"required": "Tick at least one file."}
+    )
+    goes_out = forms.BooleanField(required=False)
+    reason = ProseField(error_messages={"required": "Say what you found in the files."})

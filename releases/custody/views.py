@@ -7,10 +7,12 @@ from core.pages import attempt, bind, paginate, press
 from experts.auth import Request
 from experts.models import Role
 from releases import queries, takedowns
-from releases.custody import canaries, exposure, forms, private_sets, sweeps
+from releases.custody import canaries, exposure, forms, private_sets, rulings, sweeps
 from releases.models import PrivateSet, Sweep, Takedown
 from releases.views import admin_only
 from submissions.access import Access
+from submissions.outlet.models import Concern
+from submissions.outlet.rules import is_taken_down
 from submissions.pages import render_task, task_view
 
 
@@ -46,9 +48,32 @@ def take_down(request: Request, access: Access) -> HttpResponse:
     request.user.require(Role.ADMIN)
     form = bind(forms.TakedownForm, request)
     if attempt(form, takedowns.take_down, access.task, by=request.user):
-        messages.success(request, "The task is out of every release.")
+        messages.success(request, "The task is taken down.")
         return redirect("releases:task", access.task.pk)
     return render_task(request, access, "releases/take_down.html", form=form)
+
+
+@task_view
+def erase(request: Request, access: Access) -> HttpResponse:
+    request.user.require(Role.ADMIN)
+    form = bind(forms.EraseForm, request)
+    if attempt(form, takedowns.erase, access.task, by=request.user):
+        messages.success(request, "The files are being erased.")
+        return redirect("releases:task", access.task.pk)
+    return render_task(request, access, "releases/erase.html", form=form)
+
+
+@task_view
+def outgoing(request: Request, access: Access) -> HttpResponse:
+    """A page of its own, and a panel of QC's."""
+    found, form = rulings.questions_for(access), bind(forms.RulingForm, request)
+    if attempt(form, rulings.rule, access.task, by=request.user):
+        return redirect("releases:outgoing", access.task.pk)
+    groups = [(each, [q for q in found.questions if q.concern == each]) for each in Concern]
+    context = {"found": found, "groups": groups, "may_rule": rulings.may_rule(access)}
+    context["is_down"] = is_taken_down(access.task, access.task.revision)
+    page = "_outgoing" if "HX-Request" in request.headers else "outgoing"
+    return render_task(request, access, f"releases/{page}.html", form=form, **context)
 
 
 @admin_only
@@ -63,7 +88,7 @@ def sets(request: Request) -> HttpResponse:
     if attempt(form, private_sets.request, by=request.user):
         return redirect("releases:private_sets")
     rows = PrivateSet.objects.select_related("job", "made_by").annotate(size=Count("admissions"))
-    page = paginate(request, rows.order_by("-id"))
+    page = paginate(request, rows.defer("parts").order_by("-id"))
     context = {"form": form, "page": page, "busy": any(not row.job.ended for row in page)}
     return render(request, "releases/private_sets.html", context)
 

@@ -17,7 +17,8 @@ from submissions.access import Access
 from submissions.assistant import checks, prompts
 from submissions.assistant.models import Consultation
 from submissions.assistant.sending import client_for
-from submissions.models import PARTS, Draft, Task, VariantFile
+from submissions.models import PARTS, Draft, Task
+from submissions.outlet.parcels import kinds_in
 
 Kind = Consultation.Kind
 MAX_BRIEF_MB = 20
@@ -70,16 +71,17 @@ def cancel(consultation: Consultation, *, by: User) -> None:
 def consult(consultation: Consultation) -> Answer:
     task, kind = consultation.task, Kind(consultation.kind)
     # A draft and a stranger's questions must come from what the agent sees, never from the answer.
-    with_reference = (
-        kind in (Kind.CRITERIA, Kind.CHECKS)
-        and not why_unavailable(reference=True)
-        and drafts.draft_variants(task)[0].files.filter(kind=VariantFile.Kind.REFERENCE).exists()
-    )
-    text = prompts.describe_draft(task, with_reference=with_reference)
+    with_reference = kind in (Kind.CRITERIA, Kind.CHECKS) and not why_unavailable(reference=True)
+    text, files = prompts.describe_draft(task, with_reference=with_reference)
     if notes := _notes(consultation):
+        if found := kinds_in(notes):
+            raise Invalid(
+                f"Nothing was sent to the model. There seems to be {found[0]} in your notes or "
+                "brief. Paste the text without it."
+            )
         text += f"\n\n# The expert's notes\n{notes}"
     purpose = f"Assistant: {kind.label.lower()}"
-    client = client_for(task, consultation.asked_by, purpose, reference=with_reference)
+    client = client_for(task, consultation.asked_by, purpose, reference=with_reference, files=files)
     return ASKERS[kind](client, text, task.draft)
 
 

@@ -6,15 +6,19 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from core.blobs import Manifest
 from core.errors import Invalid
 from engine.documents.text import read_text
 from submissions.drafts import draft_variants
 from submissions.editor.guidance import GUIDES
 from submissions.models import PARTS, Task, VariantFile
+from submissions.outlet.parcels import Parcel
+from submissions.outlet.rules import objections
 
 MAX_FILES = 12
 MAX_FILE_BYTES = 10 * 2**20
 EXCERPT = 1200
+NOT_SHOWN = "(not shown)"
 
 # Small models ramble unless the schema bounds them. Not every server enforces a bound, and a
 # longer answer is still worth having, so these are not validated.
@@ -74,19 +78,27 @@ class Criteria(BaseModel):
     verifiable: Judgement
 
 
-def describe_draft(task: Task, *, with_reference: bool) -> str:
-    """The draft, and the start of its first variant's files."""
+def describe_draft(task: Task, *, with_reference: bool) -> tuple[str, Manifest]:
+    """The draft and the start of its first variant's files, and which files that quotes."""
     draft = task.draft
     sections = {"Title": draft.title} | {label: getattr(draft, p) for p, label in PARTS.items()}
+    if not with_reference:  # It can quote the answers, so it goes only where references may.
+        sections[PARTS["evaluation"]] = NOT_SHOWN
     files = draft_variants(task)[0].files.select_related("blob")
+    quoted: Manifest = {}
     for kind in VariantFile.Kind if with_reference else [VariantFile.Kind.INPUT]:
         for file in files.filter(kind=kind)[:MAX_FILES]:
-            sections[f"Start of the {kind} file {file.path}"] = _excerpt(file)
-    return "\n\n".join(f"# {heading}\n{text or '(empty)'}" for heading, text in sections.items())
+            alone = {f"{kind}/{file.path}": file.blob_id}
+            is_kept_in = objections(Parcel(task, None, alone), now=True)
+            quoted |= {} if is_kept_in else alone
+            heading = f"Start of the {kind} file {file.path}"
+            sections[heading] = NOT_SHOWN if is_kept_in else _excerpt(file)
+    parts = [f"# {heading}\n{text or '(empty)'}" for heading, text in sections.items()]
+    return "\n\n".join(parts), quoted
 
 
 def _excerpt(file: VariantFile) -> str:
     if file.blob.size <= MAX_FILE_BYTES:
         with suppress(Invalid):
             return read_text(io.BytesIO(file.blob.read()), file.path, limit=EXCERPT)
-    return "(not shown)"
+    return NOT_SHOWN

@@ -1,24 +1,42 @@
-"""Asking the model about a task. Every gate does it through here, so that each send is recorded."""
+"""Asking the model about a task. Every gate does it through here, and so through the outlet."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from core.blobs import Manifest
+from core.errors import Refused
 from core.llm.client import Client, why_unavailable
-from core.llm.provider import Body, Provider
+from core.llm.provider import Body, NotServed, Provider
 from experts.models import User
 from submissions.models import Exposure, Task
+from submissions.outlet.parcels import Parcel
+from submissions.outlet.rules import let_out
 
 
-def client_for(task: Task, user: User | None, purpose: str, *, reference: bool = False) -> Client:
-    """`user` pays. Set `reference` if the text may hold the reference or any correct output."""
+def client_for(
+    task: Task,
+    user: User | None,
+    purpose: str,
+    *,
+    reference: bool = False,
+    files: Manifest | None = None,
+) -> Client:
+    """`user` pays. Set `reference` if the text may hold the evaluation spec or a correct output.
+
+    `files` are those that it may quote. Left out, it is taken to quote any of the expert's.
+    """
 
     def expose(provider: Provider) -> None:
-        Exposure.objects.create(
-            task=task,
-            user=user,
-            kind=Exposure.Kind.MODEL,
-            what=f"{purpose}, with the reference" if reference else purpose,
-            recipient=f"{provider.model} at {provider.host}"[:200],
-        )
+        parcel = Parcel.latest(Task.objects.get(pk=task.pk), hidden=reference)
+        parcel = parcel if files is None else replace(parcel, files=files)
+        what = f"{purpose}, with the reference" if reference else purpose
+        recipient = f"{provider.model} at {provider.host}"
+        try:
+            let_out(
+                [(parcel, what)], by=user, recipient=recipient, kind=Exposure.Kind.MODEL, now=True
+            )
+        except Refused as refusal:
+            raise NotServed(f"Nothing was sent to the model. {refusal}") from None
 
     return Client(user.pk if user else None, purpose, expose, reference)
 

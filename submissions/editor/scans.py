@@ -1,5 +1,6 @@
 """Looking through a draft's files for names, personal data and keys."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -18,14 +19,23 @@ MAX_CHARACTERS = 5_000_000
 
 
 def scans_of(task: Task) -> dict[str, Scan]:
-    """By blob, for each file of the draft. Those that were never asked for start now."""
+    """By blob, for each file of the draft."""
     files = VariantFile.objects.filter(variant__task=task, variant__in_draft=True)
-    scans = {scan.pk: scan for scan in Scan.objects.filter(blob__in=files.values("blob"))}
-    if new := {h: Scan(blob_id=h) for h in files.values_list("blob", flat=True) if h not in scans}:
+    return scans_for(files.values_list("blob", flat=True))
+
+
+def scans_for(hashes: Iterable[str], *, now: bool = False) -> dict[str, Scan]:
+    """Those that are still to be made are left to a job or, by one, made `now`."""
+    wanted = set(hashes)
+    scans = Scan.objects.in_bulk(wanted)
+    if new := {hash_: Scan(blob_id=hash_) for hash_ in sorted(wanted - scans.keys())}:
         with transaction.atomic():
             Scan.objects.bulk_create(new.values(), ignore_conflicts=True)
             jobs.enqueue("editor.scan", hashes=list(new))
-    return scans | new
+    for scan in (scans := scans | new).values():
+        if now and scan.state == Scan.State.WAITING:
+            run(scan)
+    return scans
 
 
 def run(scan: Scan) -> None:

@@ -105,6 +105,8 @@ class Entry(Immutable):
     text = models.CharField(max_length=500)
     # Markdown that the actor wrote. It may quote answers, so only insiders read it.
     note = models.TextField(blank=True)
+    # The person whose name the note is, so that anonymising them reaches it.
+    about = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     link = models.CharField(max_length=200, blank=True)
     audience = models.CharField(max_length=10, choices=Audience, default=Audience.EVERYONE)
     from_stage = models.CharField(max_length=16, choices=Stage, blank=True)

@@ -3,12 +3,15 @@ import time
 
 import pytest
 import requests
+from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.db import connection
+from django.test import Client
 
 from core.models import Job
 from experts import invitations
 from experts.models import User
+from experts.services import issue_token
 from portal.operations import accounts
 from tests.factories import person
 from tests.portal.provider import CLIENT, SECRET, Provider
@@ -88,6 +91,36 @@ def test_a_second_factor_is_asked_for_until_an_admin_resets_it(web, member):
     accounts.reset_sign_in(member, by=person("admin"))
     assert who(client) is None
     assert sign_in(client).url == "/"
+
+
+def test_a_second_factor_is_not_in_the_database_and_outlasts_the_secret_key(web, member, settings):
+    secret = turn_on_second_factor(web())
+    settings.SECRET_KEY = "another"
+
+    sign_in(client := web())
+    client.post("/accounts/2fa/authenticate/", {"code": code(secret, ahead=1)})
+
+    assert who(client) == ADDRESS
+    assert secret not in str(list(Authenticator.objects.values("data")))
+
+
+@pytest.mark.parametrize("how", ["change", "reset", "admin", "none"])
+def test_api_tokens_end_with_the_password_or_a_reset_of_sign_in(web, member, how):
+    script = Client(headers={"Authorization": f"Bearer {issue_token(member, name='script')}"})
+    new = {"oldpassword": PASSWORD} | dict.fromkeys(["password1", "password2"], "another password")
+    client = web()
+
+    if how == "reset":
+        client.post("/accounts/password/reset/", {"email": ADDRESS})
+        mail = Job.objects.get(name="core.send_mail").arguments["body"]
+        client.post(client.get(re.search(r"http\S+/key/\S+", mail)[0]).url, new)
+    elif how == "admin":
+        accounts.reset_sign_in(member, by=person("admin"))
+    else:
+        sign_in(client)
+        client.post("/accounts/password/change/", new if how == "change" else {})
+
+    assert who(script) == (ADDRESS if how == "none" else None)
 
 
 def test_a_reset_link_is_mailed_by_a_job_and_sets_a_new_password(web, member):

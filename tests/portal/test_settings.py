@@ -1,9 +1,14 @@
 import re
 import secrets
+import socket
+import ssl
 import subprocess
 import sys
+import threading
+from contextlib import suppress
 
 import pytest
+from kombu import Connection
 
 from engine.errors import Invalid
 from portal import environment
@@ -38,3 +43,43 @@ def test_an_address_that_cannot_work_is_refused_by_name(monkeypatch, url):
 
     with pytest.raises(Invalid, match="FIVEGATE_URL must"):
         environment.site_url()
+
+
+def test_in_a_folder_that_others_can_read_nothing_of_ours_is_theirs_to_read(tmp_path):
+    tmp_path.chmod(0o755)
+    (tmp_path / "files").mkdir(mode=0o755)
+    env = clean_environment(FIVEGATE_DATA=str(tmp_path), DATABASE_URL="", CELERY_BROKER_URL="")
+
+    subprocess.run([sys.executable, "-c", "import portal.settings"], env=env, cwd=ROOT, check=True)
+
+    modes = {path.name: path.stat().st_mode & 0o077 for path in tmp_path.iterdir()}
+    assert modes == dict.fromkeys(["files", "fivegate.sqlite3", "mail", "queue", "secret_key"], 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "trusted", "spoken_to"),
+    [("IP:127.0.0.1", True, True), ("IP:127.0.0.1", False, False), ("DNS:a.example", True, False)],
+)
+def test_redis_over_tls_must_show_a_trusted_certificate_of_its_own(
+    tmp_path, monkeypatch, name, trusted, spoken_to
+):
+    pem, heard = tmp_path / "server.pem", []
+    make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=sample"
+    files = ["-keyout", tmp_path / "key", "-out", pem, "-addext", f"subjectAltName={name}"]
+    subprocess.run([*make.split(), *files], check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(pem, tmp_path / "key")
+
+    def answer():
+        with server, suppress(OSError), tls.wrap_socket(server.accept()[0], True) as client:
+            heard.append(client.recv(100))
+
+    server = socket.create_server(("127.0.0.1", 0))
+    query = f"?ssl_ca_certs={pem}" if trusted else ""
+    url = f"rediss://127.0.0.1:{server.getsockname()[1]}/0{query}"
+    monkeypatch.setenv("CELERY_BROKER_URL", url)
+    (thread := threading.Thread(target=answer)).start()
+    with suppress(Exception):
+        Connection(environment.broker_url()).ensure_connection(max_retries=0)
+    thread.join()
+
+    assert any(heard) == spoken_to

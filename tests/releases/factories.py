@@ -8,8 +8,10 @@ from django.test import Client
 from core import blobs
 from implementation import packages, services
 from releases import proposals, publishing
+from releases.custody import rulings
 from releases.models import Proposal
 from submissions import drafts, lifecycle, revisions
+from submissions.access import Access
 from submissions.lifecycle import Seen
 from submissions.models import Stage
 from tests.factories import draft_task, fresh, person, run_jobs
@@ -58,6 +60,14 @@ def through_gates(task, extra=None, **options):
     recorded_run(package := packages.current(task))
     services.hand_over(task, by=engineer_of(task), seen=Seen.of(task), package=package.hash)
     return admit(task)
+
+
+def rule_on(task, concern, *, goes_out=True):
+    """An admin's ruling on every file that raises the concern."""
+    access = Access(fresh(task), person("admin"))
+    asked = [q.hash for q in rulings.questions_for(access).questions if q.concern == concern]
+    fields = {"concern": concern, "hashes": asked, "goes_out": goes_out, "reason": "I read them."}
+    rulings.rule(task, by=access.user, **fields)
 
 
 def previewed():

@@ -124,7 +124,7 @@ def test_notes_come_from_the_manifests(admin):
     kept, repaired, retired, added = (pool_task() for _ in range(4))
     release_of(kept, repaired, retired)
     faults.repair(repaired, by=admin, seen=Seen.of(repaired), to="engineer", reason="Too strict")
-    through_gates(repaired, {"tasks/{slug}/README.md": b"Repaired."})
+    through_gates(repaired, lenient=True)
 
     notes = changes(release_of(added, retire=[retired]))
 

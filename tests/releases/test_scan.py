@@ -3,7 +3,7 @@ import pytest
 from releases import proposals, publishing
 from tests.factories import draft_task
 from tests.implementation.factories import zipped
-from tests.releases.factories import own_files, pool_task, previewed, release_of
+from tests.releases.factories import own_files, pool_task, previewed, release_of, rule_on
 
 ANSWER = b"item,total\nrent,24817.35\nfuel,4052.9\nwater,731.25\n"
 FILES = {"input/ledger.csv": b"item,amount\nrent,12.5\n", "reference/totals.csv": ANSWER}
@@ -32,6 +32,7 @@ def matches(admin, *tasks, **options):
 )
 def test_a_withheld_answer_blocks_the_release_wherever_it_is(admin, fields, says):
     task = pool_task(files=FILES, **fields)
+    rule_on(task, "answer")
 
     assert any(says in match for match in matches(admin, task))
     assert matches(admin, task, with_references=True) == []

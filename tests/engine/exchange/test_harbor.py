@@ -10,6 +10,7 @@ from engine.archive import write_folder, write_zip
 from engine.environments.containers import BASE_IMAGE, Engine
 from engine.errors import Invalid
 from engine.exchange.harbor import Labels, harbor_tasks
+from engine.package import Package
 from engine.runner import Variant
 from engine.sandbox import SandboxUnavailable
 from tests.engine.builder import kinds
@@ -66,6 +67,23 @@ def test_the_test_script_writes_the_score_that_fivegate_gives(tmp_path):
 
     assert rewards == [{"reward.txt": score} for score in here.values()]
     assert list(here.values()) == [1, 0.75, 0]
+
+
+@pytest.mark.parametrize(
+    ("judge", "named"), [("", "${LLM_JUDGE_MODEL}"), ("m:7b", "${LLM_JUDGE_MODEL:-m:7b}")]
+)
+def test_judged_work_goes_only_where_it_is_sent_and_to_the_same_model(tmp_path, judge, named):
+    card = built(tmp_path).folder / "task_card.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"fivegate": {"model_share": 0.5}}))
+    package = Package(tmp_path / "bundle", "samples/fees")
+
+    files = harbor_tasks(package, BASE, Labels("Fees", judge=judge))
+
+    assert tomllib.loads(files[f"{NAME}/task.toml"].decode())["verifier"]["env"] == {
+        "OPENAI_API_KEY": "${OPENAI_API_KEY}",
+        "OPENAI_BASE_URL": "${OPENAI_BASE_URL}",
+        "LLM_JUDGE_MODEL": named,
+    }
 
 
 def test_a_grader_that_cannot_grade_leaves_no_reward_not_even_the_solvers(tmp_path):

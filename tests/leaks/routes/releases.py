@@ -69,5 +69,6 @@ def routes(world):
         "task task_exposure take_down api_task api_task_exposure api_take_down": call(
             world.rows.private_task.pk
         ),
+        "outgoing api_outgoing erase api_erase": call(world.rows.private_task.pk),
     }
     return {f"releases:{n}": calls for names, calls in by_name.items() for n in names.split()}

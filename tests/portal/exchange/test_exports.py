@@ -16,6 +16,7 @@ from tests.portal.exchange.trees import imported, task_files
 
 pytestmark = pytest.mark.django_db
 
+FORM = {"format": "ale", "recipient": "Myself"}
 TREE = task_files() | task_files("legal/wills", vm={"snapshot": "cpu-free"})
 
 
@@ -45,7 +46,7 @@ def test_a_bundle_holds_the_files_unchanged_and_each_download_is_an_exposure(api
     assert sorted(Exposure.objects.values_list("task__slug", "recipient", "user", "kind")) == [
         (slug, recipient, admin.pk, "export")
         for slug in ("legal/fees", "legal/wills")
-        for recipient in ("", "Example Lab")
+        for recipient in ("Example Lab", "Whoever downloaded it")
     ]
 
 
@@ -86,7 +87,7 @@ def test_those_who_may_not_see_the_reference_cannot_export(api, kind, status):
 def test_an_export_closes_to_its_maker_with_the_task(web):
     task = packaged_task()
     client = web(engineer := engineer_of(task))
-    url = client.post(reverse("exchange:export_task", args=[task.pk]), {"format": "ale"}).url
+    url = client.post(reverse("exchange:export_task", args=[task.pk]), FORM).url
     run_jobs("exchange.export_ale")
     before = client.get(f"{url}archive/").status_code
 
@@ -104,7 +105,7 @@ def test_the_page_exports_the_filtered_set(web, query, slugs):
     imported(task_files("legal/wills"), stage="draft")
     client = web(person("admin"))
 
-    page = client.post(reverse("exchange:exports") + query, {"format": "ale"}, follow=True)
+    page = client.post(reverse("exchange:exports") + query, FORM, follow=True)
 
     assert len(page.context["page"]) == slugs
 
@@ -126,6 +127,8 @@ def test_the_commands_preview_import_and_export(tmp_path, capsys):
     assert "2 new, 0 updated, 0 already here, 0 left out." in capsys.readouterr().out
     assert unzipped((tmp_path / "fees.zip").read_bytes()).items() >= task_files().items()
     assert [exposure.task.slug for exposure in Exposure.objects.all()] == ["legal/fees"]
+    assert "fivegate export" in Exposure.objects.get().recipient
+    assert (tmp_path / "fees.zip").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.slow

@@ -5,7 +5,9 @@ from core.errors import Forbidden, Invalid, Refused
 from experts import invitations, services
 from experts.models import Application, Invitation
 from portal.operations import accounts, tables
-from tests.factories import accepted_task, fresh, person, submitted_task
+from review import seating
+from submissions.lifecycle import Seen
+from tests.factories import accepted_task, draft_task, fresh, person, run_jobs, seat, submitted_task
 
 pytestmark = pytest.mark.django_db
 
@@ -34,6 +36,39 @@ def test_a_deactivated_engineers_task_is_offered_again():
     assert [seat.user for seat in task.seats.open().filter(kind="engineer")] == [None]
 
 
+def test_a_former_expert_reads_their_draft_but_neither_edits_nor_submits_it(api):
+    task = draft_task(author := person("expert"))
+    services.set_roles(author, by=person("admin"), roles=[], subfields=[])
+    client, url = api(fresh(author)), f"/api/v1/tasks/{task.pk}/"
+
+    answers = [
+        client.get(url),
+        client.patch(f"{url}draft/", {"title": "Another"}),
+        client.post(f"{url}submit/", {"stage": "draft", "revision": 0}),
+    ]
+
+    assert [answer.status_code for answer in answers] == [200, 403, 403]
+
+
+@pytest.mark.parametrize("role", ["reviewer", "engineer", "qc"])
+def test_a_seat_gives_nothing_once_its_role_is_taken_away(api, role):
+    seat(task := submitted_task(), holder := person(role), role)
+    before = api(holder).get(url := f"/api/v1/tasks/{task.pk}/").status_code
+
+    services.set_roles(holder, by=person("admin"), roles=["expert"], subfields=[])
+
+    assert (before, api(fresh(holder)).get(url).status_code) == (200, 404)
+
+
+def test_a_former_engineers_task_is_offered_again():
+    task = accepted_task(engineer=(engineer := person("engineer")))
+
+    services.set_roles(engineer, by=person("admin"), roles=["expert"], subfields=[])
+    run_jobs("operations.free_builds")
+
+    assert [seat.user for seat in task.seats.open().filter(kind="engineer")] == [None]
+
+
 def test_one_admin_is_always_left():
     first, second = person("admin"), person("admin")
     with pytest.raises(Forbidden, match="their own account"):
@@ -52,12 +87,17 @@ def test_anonymising_leaves_the_work_and_no_trace_of_the_person_in_any_table(web
     Application.objects.create(email=address, years_of_experience=3, evidence="Zqcv", **traces)
     services.vet(leaver, by=admin, subfields=admin.subfields.all(), evidence="Zqcv")
     task = submitted_task(leaver)
+    services.set_roles(leaver, by=admin, roles=["reviewer"], subfields=[])
+    other = submitted_task()
+    seating.appoint(other, by=admin, seen=Seen.of(other), person=leaver, kind="reviewer")
+    seating.replace(other, by=admin, seat=other.seats.get(user=leaver).pk)
+    services.update_profile(leaver, name="Zqrenamed", affiliation="", wants_credit=False)
     accounts.deactivate(leaver, by=admin)
 
     web(admin).post(f"/people/{leaver.pk}/account/", {"email": address})
 
     rows = [line.lower() for table in tables.tables().values() for line in tables.read(table)]
-    words = (b"zqname", b"zqplace", b"zqaddress", b"zqcv")
+    words = (b"zqname", b"zqplace", b"zqaddress", b"zqcv", b"zqrenamed")
     assert [row for row in rows if any(word in row for word in words)] == []
     assert task.authors.get().name == f"Former member {leaver.pk}"
     with pytest.raises(Refused, match="cannot be undone"):

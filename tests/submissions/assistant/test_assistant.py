@@ -3,12 +3,14 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core.llm.models import ModelPolicy
+from core.llm.models import Charge, ModelPolicy
+from core.llm.provider import NotServed
 from submissions import drafts
 from submissions.assistant.sending import relay_for
 from tests.core.llm.server import answers, fails, hangs
 from tests.engine.documents.samples import pdf, saved, word
 from tests.factories import draft_task, fresh, person, run_jobs
+from tests.releases.factories import put_files
 
 PARTS = dict.fromkeys(
     ["title", "description", "inputs", "software", "deliverable", "evaluation"], ""
@@ -208,3 +210,33 @@ def test_only_an_admin_allows_a_provider_and_withdrawing_covers_references(chat,
     assert api(person("expert")).patch(url, {"allowed": True}).status_code == 403
     assert (allowed["reference_allowed"], allowed["monthly_cap"]) == (True, "2.00")
     assert withdrawn == allowed | {"allowed": False, "reference_allowed": False}
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_the_evaluation_spec_goes_only_where_references_may(chat, task, consult, allowed):
+    ModelPolicy.objects.update(reference_allowed=allowed)
+    chat.behave = answers(JUDGED)
+
+    consult("criteria")
+    consult("questions")
+
+    told = [task.draft.evaluation in json.dumps(request) for request in chat.requests]
+    assert told == [allowed, False]
+
+
+def test_personal_data_reaches_the_model_from_no_file_text_or_note(chat, task, consult):
+    ModelPolicy.objects.update(reference_allowed=True)
+    chat.behave, address = answers(JUDGED), "someone@sample-clinic.org"
+    put_files(task.variants.get(), {"input/patients.csv": address.encode()})
+
+    consult("criteria")
+    in_notes = consult("draft", notes=f"Ask {address}")["job"]["error"]
+    with pytest.raises(NotServed, match=r"an e-mail address in base/input/patients\.csv"):
+        relay_for(task, None)({"messages": [{"role": "user", "content": address}]})
+    drafts.save_draft(task, by=task.authors.get(), software=f"Ask {address}")
+    in_text = consult("criteria")["job"]["error"]
+
+    assert "an e-mail address in your notes" in in_notes
+    assert "an e-mail address in “Target software”" in in_text
+    assert [address in json.dumps(request) for request in chat.requests] == [False]
+    assert (task.exposures.count(), Charge.objects.count()) == (1, 1)
