@@ -8,9 +8,10 @@ from pathlib import Path
 
 from core import blobs
 from core.models import Blob
+from engine.audit.capped_search import capped_search
 from engine.audit.facts import FIGURE, MOST_FACTS, Facts, Text
 from engine.audit.leaks import MOSTLY
-from engine.audit.places import Place, Search
+from engine.audit.places import Place
 from engine.builder.package import NO_INPUT
 from implementation.packages import all_latest
 from releases.contents import Part
@@ -33,8 +34,8 @@ def scan(parts: list[Part], log: Callable[[str], None]) -> dict[int, list[str]]:
         with tempfile.TemporaryDirectory(prefix="fivegate-scan-") as folder:
             files = blobs.materialise(part.manifest | part.withheld, Path(folder))
             page = "\n".join(part.texts.values()).encode()
-            going = Search({PAGE: page, **{path: files[path] for path in part.manifest}})
-            answers = Search({path: files[path] for path in _answers(part)})
+            going = capped_search({PAGE: page, **{path: files[path] for path in part.manifest}})
+            answers = capped_search({path: files[path] for path in _answers(part)})
         matches = [f"Not all could be scanned: {gap}." for gap in going.gaps + answers.gaps]
         matches += [
             f"{place.where} is the same file as {secrets[place.digest]}."

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from engine.audit.capped_search import capped_search
 from engine.audit.declared import Declared
 from engine.audit.dry_run import Baseline, dry_run
 from engine.audit.leaks import scan_for_leaks
@@ -28,7 +29,6 @@ from engine.audit.probes.tolerances import probe_tolerances
 from engine.audit.report import Depth, Finding, Report
 from engine.audit.shape import spread
 from engine.audit.sight import Sight
-from engine.capped import Cap, OverCap
 from engine.errors import Invalid
 from engine.package import Package
 from engine.runner import LoadFailed, Relay, StartFailed, open_runner
@@ -130,16 +130,7 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
 
 
 def _search(sight: Sight) -> Search:
-    files = {name: _to_search(sight, name) for name in sight.files}
-    files = {
-        name: file.absolute() if isinstance(file, Path) else file for name, file in files.items()
-    }
-    try:
-        return Cap("the solver's files", sum(map(size_of, files.values()))).run(Search, files)
-    except OverCap:
-        search = Search({})
-        search.gaps.append("the solver's files take too much time or memory to search")
-        return search
+    return capped_search({name: _to_search(sight, name) for name in sight.files})
 
 
 def _to_search(sight: Sight, name: str) -> bytes | Path:

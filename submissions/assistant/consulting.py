@@ -10,6 +10,7 @@ from core import blobs, jobs
 from core.errors import Invalid, Refused
 from core.forms import MAX_TEXT
 from core.llm.client import Client, why_unavailable
+from engine.capped import Cap
 from engine.documents.text import read_text
 from experts.models import User
 from submissions import drafts
@@ -89,7 +90,8 @@ def _notes(consultation: Consultation) -> str:
     if consultation.brief is None:
         return consultation.notes
     name = consultation.brief_name
-    text = read_text(io.BytesIO(consultation.brief.read()), name, limit=2 * MAX_TEXT)
+    data = consultation.brief.read()
+    text = Cap(name, len(data)).run(read_text, io.BytesIO(data), name, limit=2 * MAX_TEXT)
     if not text:
         raise Invalid(f"{name} holds no text.")
     if len(text) > MAX_TEXT:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from core.blobs import Manifest
 from core.errors import Invalid
+from engine.capped import Cap
 from engine.documents.text import read_text
 from submissions.drafts import draft_variants
 from submissions.editor.guidance import GUIDES
@@ -100,5 +101,6 @@ def describe_draft(task: Task, *, with_reference: bool) -> tuple[str, Manifest]:
 def _excerpt(file: VariantFile) -> str:
     if file.blob.size <= MAX_FILE_BYTES:
         with suppress(Invalid):
-            return read_text(io.BytesIO(file.blob.read()), file.path, limit=EXCERPT)
+            cap = Cap(file.path, file.blob.size)
+            return cap.run(read_text, io.BytesIO(file.blob.read()), file.path, limit=EXCERPT)
     return NOT_SHOWN

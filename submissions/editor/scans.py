@@ -1,5 +1,6 @@
 """Looking through a draft's files for names, personal data and keys."""
 
+import io
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from django.db import transaction
 
 from core import jobs
 from core.errors import Invalid
+from engine.capped import Cap
 from engine.documents.metadata import names_in_metadata
 from engine.documents.sensitive import find_sensitive
 from engine.documents.text import read_text
@@ -41,11 +43,13 @@ def scans_for(hashes: Iterable[str], *, now: bool = False) -> dict[str, Scan]:
 def run(scan: Scan) -> None:
     scan.state = Scan.State.PARTIAL
     if scan.blob.size <= MAX_BYTES:
+        cap, file = Cap(scan.pk, scan.blob.size), io.BytesIO(scan.blob.read())
         # An image or a mesh has no text to search, which the checklist says.
-        with scan.blob.open() as file, suppress(Invalid):
-            scan.names = [asdict(name) for name in names_in_metadata(file, scan.pk)]
-            text = read_text(file, scan.pk, limit=MAX_CHARACTERS + 1000)
-            scan.sightings = [asdict(sighting) for sighting in find_sensitive(text)]
+        with suppress(Invalid):
+            scan.names = [asdict(name) for name in cap.run(names_in_metadata, file, scan.pk)]
+            text = cap.run(read_text, file, scan.pk, limit=MAX_CHARACTERS + 1000)
+            found = Cap(scan.pk, len(text)).run(find_sensitive, text)
+            scan.sightings = [asdict(sighting) for sighting in found]
             if len(text) <= MAX_CHARACTERS:
                 scan.state = Scan.State.WHOLE
     scan.save()
