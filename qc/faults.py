@@ -10,6 +10,7 @@ from django.urls import reverse
 from core.errors import Invalid, Refused
 from experts.models import User
 from experts.services import notify
+from implementation import packages
 from qc import committee, gate, queries
 from qc.models import Fault
 from qc.services import BACK_TO
@@ -66,7 +67,7 @@ def report_as_visitor(task: Task, *, text: str) -> None:
 def raise_alarm(task: Task, *, key: str, text: str, variant: Variant | None = None) -> Fault | None:
     """None if this alarm has been raised for this package before, however it was ruled on."""
     task = lock(task)
-    package = queries.package_of(task)
+    package = packages.current(task)
     same = task.faults.filter(key=key, variant=variant, package=package)
     if same.exists() or not can_report(task):
         return None
@@ -203,7 +204,7 @@ def _open(task: Task, by: User | None, text: str, variant: Variant | None, key: 
 def _write(task: Task, entry: Entry, text: str, variant: Variant | None, **fields: Any) -> Fault:
     return task.faults.create(
         variant=variant,
-        package=queries.package_of(task),
+        package=packages.current(task),
         reporter=entry.actor,
         reporter_kind=entry.actor_kind,
         text=text,

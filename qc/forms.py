@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from core.forms import ProseField
+from implementation import packages
 from qc import faults, queries, seating
 from qc.models import BlindSolve, Check, Difference, QcPolicy
 from submissions.access import Access
@@ -28,7 +29,7 @@ class SignForm(MoveForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        package = queries.package_of(self.access.task)
+        package = packages.current(self.access.task)
         self.fields["package"].initial = package and package.hash
         choices = package.all_caveats().values_list("pk", "kind") if package else ()
         self.fields["caveats"] = forms.TypedMultipleChoiceField(

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from core.jobs import enqueue
 from implementation import gate as implementation
+from implementation import packages
 from implementation.models import Package
 from qc import committee, queries
 from qc.models import Admission, BlindSolve, Difference, Fault, QcPolicy
@@ -26,11 +27,11 @@ UNSIGNED = "The committee has yet to sign the four checks."
 
 
 def is_proven(task: Task) -> bool:
-    return not implementation.blockers(queries.package_of(task))
+    return not implementation.blockers(packages.current(task))
 
 
 def requires_solve(task: Task) -> bool:
-    rule, package = QcPolicy.load().blind_solves, queries.package_of(task)
+    rule, package = QcPolicy.load().blind_solves, packages.current(task)
     if rule == QcPolicy.BlindSolves.CAVEATS:
         return package is not None and package.all_caveats().exists()
     return rule == QcPolicy.BlindSolves.ALWAYS
@@ -93,7 +94,7 @@ def _holds_back(solve: BlindSolve) -> str:
 
 
 def _arrange_solves(task: Task) -> None:
-    solves, package = queries.standing_solves(task), queries.package_of(task)
+    solves, package = queries.standing_solves(task), packages.current(task)
     if package and task.revision and requires_solve(task) and not solves and is_proven(task):
         variants = task.revision.variants.order_by("-variant__quarantined", "variant")
         for variant in variants[:1]:
@@ -111,7 +112,7 @@ def _arrange_solves(task: Task) -> None:
 
 
 def _admit(task: Task) -> None:
-    package = queries.package_of(task)
+    package = packages.current(task)
     assert package and task.revision
     Admission.objects.bulk_create(
         Admission(variant_id=frozen.variant_id, revision=task.revision, package=package)

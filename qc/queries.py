@@ -3,7 +3,6 @@
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from implementation import packages
-from implementation.models import Package
 from qc.models import Admission, BlindSolve, Difference, Fault, Signoff
 from submissions.access import Access
 from submissions.history import moves
@@ -19,10 +18,6 @@ def current_admissions() -> QuerySet[Admission]:
         variant__quarantined=False,
         revision=F("variant__task__revision"),
     )
-
-
-def package_of(task: Task) -> Package | None:
-    return packages.current(task)
 
 
 def round_of(task: Task) -> int:
@@ -48,7 +43,7 @@ def standing_solves(task: Task) -> QuerySet[BlindSolve]:
 
     Unseating takes nothing from a round that is over, and a fault that was found stays found.
     """
-    package = package_of(task)
+    package = packages.current(task)
     solves = all_solves(task).filter(package__hash=package.hash if package else "")
     void = Q(seat__revoked=True) & ~Q(state=BlindSolve.State.SOLVING)
     stands = Q(seat__sealed=True)
@@ -60,7 +55,7 @@ def standing_solves(task: Task) -> QuerySet[BlindSolve]:
 def has_changed_since(fault: Fault) -> bool:
     """Whether the task is other than when this was reported. If not, nothing has repaired it."""
     task, then = fault.task, fault.package
-    now = package_of(task)
+    now = packages.current(task)
     if then is None:
         return bool(now or (task.revision and task.revision.created_at > fault.created_at))
     revised = task.revision and then.revision and task.revision.hash != then.revision.hash

@@ -6,9 +6,9 @@ from django.db import transaction
 
 from core.errors import Invalid, Refused, Stale
 from experts.models import User
-from implementation import runs
+from implementation import packages, runs
 from implementation.models import Run
-from qc import committee, gate, queries
+from qc import committee, gate
 from qc.models import Check, Signoff
 from submissions import seats
 from submissions.history import record
@@ -34,7 +34,7 @@ def sign(
     seat = seats.require_seat(task, by, Seat.Kind.QC)
     if seat.round == committee.WATCH:
         raise Refused("Your seat is for ruling on what is still open. It signs nothing.")
-    judged = queries.package_of(task)
+    judged = packages.current(task)
     if judged is None or not gate.is_proven(task):
         raise Refused(gate.UNPROVEN)
     if judged.hash != package:
@@ -67,7 +67,7 @@ def rerun(task: Task, *, by: User) -> Run:
     """Audit the package again, rather than take the engineer's run on trust."""
     task = lock(task, at=Stage.QC)
     committee.require_ruler(task, by)
-    if (package := queries.package_of(task)) is None:
+    if (package := packages.current(task)) is None:
         raise Refused(gate.UNPROVEN)
     if package.evidence().filter(job__ended_at=None).exists():
         raise Refused("This package is already being run. Wait for that run.")

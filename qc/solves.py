@@ -16,6 +16,7 @@ from core.errors import Forbidden, Invalid, Refused
 from core.jobs import enqueue
 from experts.models import User
 from experts.services import notify
+from implementation import packages
 from implementation.elsewhere import services as elsewhere
 from qc import committee, gate, handing_in, marking, queries
 from qc.models import BlindSolve, Difference
@@ -56,7 +57,7 @@ def read_work(access: Access, solve: BlindSolve) -> IO[bytes]:
 def request(task: Task, *, by: User, seen: Seen, variant: Variant | None = None) -> BlindSolve:
     task = lock(task, seen, at=Stage.QC)
     committee.require_ruler(task, by)
-    package = queries.package_of(task)
+    package = packages.current(task)
     if not (package and task.revision and gate.is_proven(task)):
         raise Refused(gate.UNPROVEN)
     variants = task.revision.variants.all()

@@ -14,9 +14,10 @@ from core.llm.models import ModelPolicy
 from engine.agent.loop import Agent, Caps
 from engine.runner import Grade, LoadFailed
 from experts.models import User
+from implementation import packages
 from implementation.models import Package
 from qc.grading import open_package
-from qc.queries import live_variants, package_of
+from qc.queries import live_variants
 from submissions.access import Access
 from submissions.assistant.sending import client_for
 from submissions.lifecycle import lock
@@ -31,7 +32,7 @@ MAX_STEPS, MAX_MINUTES, MAX_DOLLARS = 200, 120, Decimal(100)
 def why_not(task: Task) -> str:
     if task.stage in (Stage.REJECTED, Stage.WITHDRAWN):
         return "This task is closed."
-    if package_of(task) is None:
+    if packages.current(task) is None:
         return "The current revision has no package to run yet."
     return why_unavailable()
 
@@ -54,7 +55,7 @@ def start(
         raise Invalid("That is not a variant of the task's current revision.")
     if variant.trials.filter(job__isnull=False, job__ended_at=None).exists():
         raise Refused(f"The agent is already trying “{variant}”. Wait for it, or stop it.")
-    package, provider = package_of(task), configured_provider()
+    package, provider = packages.current(task), configured_provider()
     assert package and provider
     caps = Caps(steps, minutes * 60, float(dollars))
     return variant.trials.create(

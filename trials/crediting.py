@@ -4,8 +4,8 @@ import difflib
 from datetime import datetime, timedelta
 
 from core.errors import Invalid
+from implementation import packages
 from implementation.models import Package
-from qc.queries import package_of
 from submissions.models import Task, Variant
 from trials.attempts import is_whole_day
 from trials.questions import Questions
@@ -21,7 +21,7 @@ class Packages:
         self.all = list(task.packages.exclude(revision=None).select_related("revision"))
         if not self.all:
             raise Invalid(f"“{task.slug}” has no package yet, so nothing can have graded it.")
-        self.present = package_of(task)
+        self.present = packages.current(task)
         self.handed_over = set(task.handovers.values_list("package", flat=True))
 
     def named(self, digits: str) -> Package:

@@ -11,9 +11,9 @@ from core.jobs import Lease, enqueue
 from core.models import Job
 from engine.runner import LoadFailed
 from experts.models import User
+from implementation import packages
 from implementation.models import Package
 from qc.grading import grade_with, open_package
-from qc.queries import package_of
 from submissions.access import Access
 from submissions.history import record
 from submissions.lifecycle import lock
@@ -24,7 +24,7 @@ from trials.queries import scored, trials_of
 
 def outdated(task: Task) -> tuple[list[Trial], int]:
     """The trials to grade again, and how many more there are that cannot be."""
-    if (package := package_of(task)) is None:
+    if (package := packages.current(task)) is None:
         return [], 0
     scored_by_it = scored().filter(package__hash=package.hash).values("trial")
     waiting = trials_of(task).filter(withdrawn=False).exclude(pk__in=scored_by_it)
@@ -45,7 +45,7 @@ def outdated(task: Task) -> tuple[list[Trial], int]:
 
 def changes(task: Task) -> QuerySet[Grading]:
     """Each regrade by the present package. Its `previous` is the grading that it follows."""
-    package = package_of(task)
+    package = packages.current(task)
     regrades = Grading.objects.filter(trial__variant__task=task, previous__isnull=False, next=None)
     regrades = regrades.filter(package__hash=package.hash if package else "")
     return regrades.select_related("previous", "trial__variant").order_by("trial")
@@ -67,7 +67,7 @@ def start(task: Task, *, by: User) -> Job:
 
 
 def perform(job: Lease, task: Task) -> None:
-    package, due = package_of(task), outdated(task)[0]
+    package, due = packages.current(task), outdated(task)[0]
     if not (due and package and package.revision):
         return
     names = dict(package.revision.variants.values_list("variant", "name"))

@@ -11,7 +11,8 @@ from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
-from qc.queries import live_variants, package_of
+from implementation import packages
+from qc.queries import live_variants
 from submissions.access import Access
 from submissions.pages import render_task, task_view
 from trials import built_in, marks, queries, regrading, tiers
@@ -38,7 +39,7 @@ def task(request: Request, access: Access) -> HttpResponse:
         "trials/task.html",
         form=form,
         why_not=built_in.why_not(task),
-        package=package_of(task),
+        package=packages.current(task),
         page=paginate(request, queries.trials_of(task)),
         totals=scores.aggregate(
             count=Count("pk"), mean=Avg("score"), passed=Count("pk", Q(score__gte=FULL_MARKS))

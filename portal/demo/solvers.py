@@ -10,7 +10,6 @@ from engine.runner import Runner, Variant, open_runner
 from engine.sandbox import get_sandbox
 from experts.models import User
 from implementation import packages
-from qc.queries import package_of
 from submissions.models import Task
 from trials import recording
 from trials.attempts import Attempt
@@ -44,7 +43,7 @@ def run(tasks: Iterable[Task], *, by: User) -> None:
     scripts, sandbox = _scripts(), get_sandbox()
     attempts: list[Attempt] = []
     for task in tasks:
-        if task.title in scripts and (package := package_of(task)):
+        if task.title in scripts and (package := packages.current(task)):
             with packages.on_disk(package) as folder, open_runner(folder, sandbox) as runner:
                 for variant in runner.variants:
                     attempts += _attempts(runner, variant, scripts[task.title])

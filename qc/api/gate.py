@@ -9,6 +9,7 @@ from core.api import ProseField
 from experts.auth import ApiView
 from experts.models import Role
 from implementation import gate as implementation
+from implementation import packages
 from implementation.api import RunSerializer
 from implementation.models import Caveat
 from qc import gate, policy, queries, seating, services
@@ -87,7 +88,7 @@ class Overview(TaskApiView):
         """What there is to sign, who sits, and what holds the task back."""
         task = self.task
         shown = self.access.sees_hidden and queries.round_of(task)
-        package = queries.package_of(task) if shown else None
+        package = packages.current(task) if shown else None
         run = implementation.deciding_run(package) if package else None
         if caveats := list(package.all_caveats()) if package else []:
             self.access.read_hidden(f"the caveats of {package}")

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from core.pages import attempt, bind, press
 from experts.auth import Request, role_required
 from experts.models import Role
+from implementation import packages
 from qc import committee, evidence, faults, forms, gate, policy, queries, seating, services, solves
 from qc.models import Difference, Fault, QcPolicy
 from submissions.access import Access
@@ -49,7 +50,7 @@ def overview(request: Request, access: Access) -> HttpResponse:
         messages.success(request, f"You have signed the four checks.{outcome}")
         return redirect(task)
     judged = task.stage in (Stage.QC, Stage.ADMITTED, Stage.QUARANTINED) and queries.round_of(task)
-    package = queries.package_of(task) if judged and access.sees_hidden else None
+    package = packages.current(task) if judged and access.sees_hidden else None
     seat, in_qc = access.open_seat(Seat.Kind.QC), task.stage == Stage.QC
     may_rule = committee.may_rule(task, request.user)
     return render_task(

@@ -2,6 +2,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.jobs import cancel, enqueue
 from experts.models import User
+from implementation import packages
 from qc import committee, gate, queries, services
 from qc.models import Check, QcPolicy
 from submissions.lifecycle import Seen
@@ -20,7 +21,7 @@ def seat_committee(task):
 
 
 def sign(task, member, **changes):
-    package = queries.package_of(task := fresh(task))
+    package = packages.current(task := fresh(task))
     caveats = [caveat.pk for caveat in package.all_caveats()]
     fields = {"package": package.hash, "checks": Check.values, "caveats": caveats} | changes
     return services.sign(task, by=member, seen=Seen.of(task), **fields)
@@ -42,7 +43,7 @@ def solve_in_hand(task, solver=None, **fields):
     """A blind solve that is with its solver, with no sandbox run behind it."""
     job = enqueue("qc.prepare_solve")
     cancel(job)
-    solve = queries.package_of(task).blind_solves.create(
+    solve = packages.current(task).blind_solves.create(
         variant=task.revision.variants.get(), job=job, state="solving", **fields
     )
     solve.seat = committee.take_seat(task, solver or person("expert"), Seat.Kind.SOLVER)

@@ -1,6 +1,7 @@
 import pytest
 
 from core.errors import Forbidden, Invalid, Refused, Stale
+from implementation import packages
 from qc import gate, policy, queries, services
 from qc.models import QcPolicy
 from submissions import seats
@@ -53,7 +54,7 @@ def test_a_signature_needs_a_seat_the_package_every_check_and_every_caveat():
     QcPolicy.objects.update_or_create(defaults={"blind_solves": "on_request"})
     task = task_in_qc()
     member, _ = seat_committee(task)
-    queries.package_of(task).caveats.create(kind="waiver", key="k", text="Row order counts.")
+    packages.current(task).caveats.create(kind="waiver", key="k", text="Row order counts.")
 
     with pytest.raises(Forbidden):
         sign(task, person("admin", "qc"))
@@ -70,7 +71,7 @@ def test_a_signature_needs_a_seat_the_package_every_check_and_every_caveat():
 def test_a_package_that_has_since_failed_cannot_be_signed():
     task = task_in_qc()
     member, _ = seat_committee(task)
-    recorded_run(queries.package_of(task), unchecked=["No model is set up."])
+    recorded_run(packages.current(task), unchecked=["No model is set up."])
 
     with pytest.raises(Refused, match="no passing dry-run"):
         sign(task, member)

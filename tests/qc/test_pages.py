@@ -1,6 +1,7 @@
 import pytest
 
-from qc import faults, queries
+from implementation import packages
+from qc import faults
 from qc.models import Check
 from tests.implementation.factories import task_in_qc
 from tests.qc.factories import admitted_task, seat_committee
@@ -19,7 +20,7 @@ def test_the_inputs_are_at_hand_beside_the_reference(web):
 
 def test_only_the_last_to_sign_is_told_that_the_task_is_admitted(web):
     members = seat_committee(task := task_in_qc())
-    package = queries.package_of(task).hash
+    package = packages.current(task).hash
     form = {"stage": "qc", "revision": 1, "package": package, "checks": Check.values}
 
     pages = [web(each).post(f"/tasks/{task.pk}/qc/", form, follow=True).text for each in members]

@@ -6,6 +6,7 @@ import pytest
 
 from core.errors import Forbidden, Invalid, Refused
 from core.models import Blob
+from implementation import packages
 from implementation.elsewhere.models import OutsideRuns
 from qc import committee, gate, marking, queries, seating, solves
 from qc.models import QcPolicy
@@ -207,7 +208,7 @@ def test_a_member_can_ask_the_same_solver_again_and_the_first_try_stays(task, me
 
 def test_a_caveat_calls_for_a_blind_solve_by_default(task, member):
     assert gate.solve_blockers(task) == []
-    queries.package_of(task).caveats.create(kind="waiver", key="k", text="A wide bound")
+    packages.current(task).caveats.create(kind="waiver", key="k", text="A wide bound")
 
     gate.advance(task)
 

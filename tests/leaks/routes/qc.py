@@ -1,4 +1,5 @@
 from core import blobs
+from implementation import packages
 from qc import committee, faults, marking, queries, solves
 from submissions import seats
 from submissions.lifecycle import lock
@@ -15,7 +16,7 @@ def plant(world):
     seats.add_conflict(task, people.outsider, reason="A colleague")
     world.rows.qc_seat = committee.take_seat(task, people.qc, Seat.Kind.QC)
     secret = world.marker("ruling", INSIDERS)
-    queries.package_of(task).caveats.create(kind="waiver", key="k", text=secret, reason=secret)
+    packages.current(task).caveats.create(kind="waiver", key="k", text=secret, reason=secret)
 
     given = blobs.store_all({"input/ledger.csv": world.marker("given", SEATED).encode()})
     solve = solve_in_hand(task, people.solver, prompt=world.marker("prompt", SEATED), given=given)
