@@ -8,9 +8,12 @@ from cryptography.fernet import Fernet
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import salted_hmac
+from rest_framework.exceptions import APIException
+from rest_framework.views import APIView
 
 from core.api import error_body
 from core.models import Receipt
+from core.storage import digest_of
 
 HEADER = "Idempotency-Key"
 MAX_KEY = 200
@@ -27,8 +30,12 @@ class IdempotencyMiddleware:
             return self.get_response(request)
         if len(key) > MAX_KEY:
             return _refuse(400, "invalid", f"An {HEADER} has at most {MAX_KEY} characters.")
-        # An upload is not compared: it can be huge, and its boundary differs each time.
-        body = request.body if request.content_type == "application/json" else b""
+        try:
+            # A token that was revoked gets its refusal, and not the answer that it once had.
+            APIView().initialize_request(request).user  # noqa: B018
+        except APIException:
+            return self.get_response(request)
+        body = _content(request)
         asked = _digest("request", request.get_full_path(), body)
         sender = request.headers.get("Authorization") or request.COOKIES.get(
             settings.SESSION_COOKIE_NAME, asked.hex()
@@ -47,6 +54,18 @@ class IdempotencyMiddleware:
             receipt.status, receipt.answer = response.status_code, cipher.encrypt(response.content)
             receipt.save()
         return response
+
+
+def _content(request: HttpRequest) -> bytes:
+    """A form is compared by its fields and files, as its boundary differs each time."""
+    if request.content_type != "multipart/form-data":
+        return request.body if request.content_type == "application/json" else b""
+    parts: list[object] = sorted(request.POST.lists())
+    for name in sorted(request.FILES):
+        for file in request.FILES.getlist(name):
+            parts.append((name, file.name, digest_of(file)))
+            file.seek(0)
+    return repr(parts).encode()
 
 
 def _repeat(receipt: Receipt, asked: str, cipher: Fernet) -> HttpResponse:

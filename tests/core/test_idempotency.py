@@ -1,9 +1,11 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.models import Receipt
+from experts.models import ApiToken
 from experts.services import issue_token
 from submissions.models import Task
-from tests.factories import person
+from tests.factories import draft_task, person
 
 pytestmark = pytest.mark.django_db
 
@@ -60,3 +62,24 @@ def test_a_stored_answer_does_not_reveal_a_new_token(sender):
     secret = sender()("me/tokens/", name="Another").json()["api_token"]
 
     assert secret.encode() not in bytes(Receipt.objects.get().answer)
+
+
+def test_a_revoked_token_is_not_given_its_old_answer(sender):
+    (post := sender())("tasks/", title="Ledger")
+    ApiToken.objects.all().delete()
+
+    assert post("tasks/", title="Ledger").status_code == 401
+
+
+def test_another_file_under_the_same_key_is_not_acknowledged(api):
+    task = draft_task()
+    secret = issue_token(task.authors.get(), name="A script")
+    headers = {"Authorization": f"Bearer {secret}", "Idempotency-Key": "first"}
+
+    def upload(content):
+        form = {"kind": "input", "files": SimpleUploadedFile("a.txt", content * 3_000_000)}
+        url = f"/api/v1/tasks/{task.pk}/draft/files/"
+        return api().post(url, form, format="multipart", headers=headers).status_code
+
+    assert [upload(b"1"), upload(b"1"), upload(b"2")] == [201, 201, 422]
+    assert task.variants.get().files.get(path="a.txt").blob.read() == b"1" * 3_000_000
