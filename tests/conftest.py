@@ -17,6 +17,7 @@ ONCE = (
     "tests/leaks/",
     "tests/portal/demo/test_solvers.py",
     "tests/releases/test_invariants.py",
+    "tests/walks/",
 )
 # And the slow tests in these are left to `scripts/test -m extra`.
 EXTRA = (

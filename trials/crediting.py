@@ -68,7 +68,8 @@ def task_named(slug: str) -> Task:
     raise Invalid(f"There is no task “{slug}”. {hint}")
 
 
-def variant_of(package: Package, wanted: str | int) -> Variant:
+def variant_of(package: Package, wanted: str | int, questions: Questions) -> Variant | None:
+    """None until it is answered, where a number could mean two."""
     assert package.revision
     variants = {
         row.name: row.variant for row in package.revision.variants.select_related("variant")
@@ -76,7 +77,18 @@ def variant_of(package: Package, wanted: str | int) -> Variant:
     if isinstance(wanted, int):
         loaded = package.evidence().exclude(verdict="").values_list("result__variants", flat=True)
         order = loaded.first() or list(variants)
-        wanted = order[wanted] if wanted < len(order) else f"v{wanted}"
+        # A bundle that holds only some of the variants numbers them afresh.
+        public = [name for name in order if name in variants and variants[name].ever_public]
+        private = [name for name in order if name not in public]
+        able = {
+            names[wanted]: names[wanted] for names in (order, public, private) if names[wanted:]
+        }
+        if len(able) > 1:
+            text = f"Only some variants of {package.slug} are public. Which is number {wanted}?"
+            if not (wanted := questions.ask(f"variant:{package.slug}:{wanted}", text, able)):
+                return None
+        else:
+            wanted = next(iter(able), f"v{wanted}")
     if not wanted and len(variants) == 1:
         [wanted] = variants
     if wanted not in variants:

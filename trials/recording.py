@@ -100,7 +100,9 @@ class Batch:
         line.agent, line.package = str(agent), package.hash
         if agent != told:
             line.reason = f"It was given as “{told}”."
-        variant, run_id = crediting.variant_of(package, attempt.variant), storable(attempt.run_id)
+        if (variant := crediting.variant_of(package, attempt.variant, self.questions)) is None:
+            return
+        run_id = storable(attempt.run_id)
         trial = Trial(
             key=key_of(variant.pk, agent, run_id) if run_id else uuid.uuid4().hex,
             run_id=run_id,

@@ -118,7 +118,7 @@ class Round(models.Model):
 class ReviewQuerySet(models.QuerySet["Review"]):
     def counted(self) -> "ReviewQuerySet":
         """Without the reviews of people who turned out to be in conflict while it was open."""
-        return self.filter(seat__in=Seat.objects.counted())
+        return self.filter(models.Q(seat__revoked=False) | models.Q(seat__sealed=True))
 
 
 class Review(models.Model):

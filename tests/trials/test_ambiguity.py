@@ -193,3 +193,12 @@ def test_the_migration_ties_earlier_trials_to_their_uploads(fees):
     import_module("trials.migrations.0003_mark_earlier_uploads").mark(apps, None)
 
     assert (fresh(upload).is_imported, upload.trials.count()) == (True, 1)
+
+
+def test_a_variants_number_is_asked_about_where_a_bundle_held_only_some():
+    imported(task_files() | {"data/legal/fees/other/input/a.csv": b"a"})
+    Task.objects.get().variants.filter(name="other").update(ever_public=True)
+
+    answered(sheet("a,1,0", columns="harness,score,variant_index"), "other")
+
+    assert Trial.objects.get().variant.name == "other"
