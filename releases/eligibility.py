@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from qc.models import Admission
 from qc.queries import current_admissions
 from releases.models import Takedown
-from submissions.models import Stage, Task
+from submissions.models import Stage, Statement, Task
 from submissions.outlet.rules import TAKEN_DOWN, is_taken_down
 
 
@@ -16,10 +16,12 @@ def releasable() -> QuerySet[Admission]:
     taken_down = Takedown.objects.filter(
         task=OuterRef("revision__task"), last_revision__gte=OuterRef("revision__number")
     )
+    # A later statement adds to the earlier one, and takes nothing back.
+    later = Statement.objects.filter(revision=OuterRef("revision"), no_personal_data=True)
+    confirmed = Q(revision__no_personal_data=True) & ~Q(revision__rights="")
     return (
         current_admissions()
-        .filter(~Exists(taken_down), revision__no_personal_data=True)
-        .exclude(revision__rights="")
+        .filter(~Exists(taken_down), confirmed | Exists(later.exclude(rights="")))
         .exclude(revision__subfield=None)
     )
 

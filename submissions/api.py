@@ -53,6 +53,8 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
     """`evaluation`, `grader_spec` and `note` are empty for those who may not see them."""
 
     variants = RevisionVariantSerializer(many=True)
+    rights = serializers.CharField(source="stated.rights")
+    no_personal_data = serializers.BooleanField(source="stated.no_personal_data")
 
     class Meta:
         model = Revision

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import F
 
 from core import blobs
 from core.blobs import Manifest
@@ -29,6 +30,7 @@ from trials import tiers
 
 # Never past QC: whatever was checked elsewhere, a release of ours needs our own sign-off.
 ENTRY_STAGES = [Stage.DRAFT, Stage.REVIEW, Stage.IMPLEMENTATION, Stage.QC]
+RIGHTS = ("rights", "rights_note", "no_personal_data")
 MAX_TITLE = 200
 MAX_CANARY = 64
 
@@ -49,8 +51,10 @@ class Terms:
 
     def news_for(self, spec: Spec) -> dict[str, Any]:
         """What the statement of rights changes. A part that is left blank takes nothing back."""
-        said = {name: getattr(self, name) for name in ("rights", "rights_note", "no_personal_data")}
-        return {name: new for name, new in said.items() if new and new != getattr(spec, name)}
+        said = {name: getattr(self, name) for name in RIGHTS}
+        return {
+            name: new for name, new in said.items() if new and new != getattr(spec.stated, name)
+        }
 
 
 def upload(*, by: User, archive: File) -> Import:
@@ -149,7 +153,7 @@ def _import_task(
         elif terms.news_for(task.revision or task.draft):
             _restate(task, card, terms, line, by=by)
         if line.outcome == Outcome.UPDATED:
-            what = task.revision if task.revision != before else "its tiers"
+            what = task.revision if task.revision != before else "its rights or tiers"
             record(task, f"imported {what} from {source}", by=by, note="\n\n".join(line.remarks))
     if listed is not None and line.outcome != Outcome.UNCHANGED:
         tiers.take_listed(task, card.tiers or listed)
@@ -173,16 +177,16 @@ def _new_task(card: Card) -> Task:
 
 
 def _restate(task: Task, card: Card, terms: Terms, line: Line, *, by: User | None) -> None:
-    """A statement of rights is part of a revision, so a new one makes the next."""
-    try:
-        package = replaceable(task, card)
-    except Refused:
-        line.flags.append(
-            "The statement of rights was not taken: work has begun on this revision. State them "
-            "in the task's draft, once it has been sent back to the expert."
-        )
+    """As the next revision or, where that would void someone's work, beside the present one."""
+    if not (task.revision and Provenance.objects.filter(task=task).exists()):
+        line.notes.append("Its authors stated its rights, which stay as they are.")
         return
-    _freeze(task, package.manifest, terms, by=by)
+    try:
+        _freeze(task, replaceable(task, card).manifest, terms, by=by)
+    except Refused:
+        stated, news = task.revision.stated, terms.news_for(task.revision)
+        task.revision.statements.create(**{name: getattr(stated, name) for name in RIGHTS} | news)
+        Draft.objects.filter(task=task).update(**news, version=F("version") + 1)
     line.outcome = Outcome.UPDATED
     line.notes.append("It has the new statement of rights.")
 

@@ -4,6 +4,7 @@ from submissions.models.content import (
     Revision,
     RevisionVariant,
     Spec,
+    Statement,
     Variant,
     VariantFile,
 )
@@ -21,6 +22,7 @@ __all__ = [
     "Seat",
     "Spec",
     "Stage",
+    "Statement",
     "SubmissionPolicy",
     "Task",
     "Variant",

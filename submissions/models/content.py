@@ -51,8 +51,13 @@ class Spec(models.Model):
         return {name: getattr(self, name) for name in names}
 
     @property
+    def stated(self) -> "Spec | Statement":
+        """The statement of rights that counts."""
+        return self
+
+    @property
     def rights_confirmed(self) -> bool:
-        return bool(self.rights) and self.no_personal_data
+        return bool(self.stated.rights) and self.stated.no_personal_data
 
     @property
     def search_text(self) -> str:
@@ -126,6 +131,22 @@ class Revision(Immutable, Spec):
 
     def __str__(self) -> str:
         return f"revision {self.number}"
+
+    @property
+    def stated(self) -> "Spec | Statement":
+        return self.statements.last() or self
+
+
+class Statement(Immutable):
+    """Rights that an admin stated for an imported revision after work on it had begun."""
+
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="statements")
+    rights = models.CharField(max_length=12, choices=Spec.Rights, blank=True)
+    rights_note = models.TextField(blank=True)
+    no_personal_data = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
 
 
 class RevisionVariant(Immutable):

@@ -7,11 +7,13 @@ from core.models import Job
 from implementation import packages, services
 from portal.exchange import imports
 from portal.exchange.models import Import
+from releases.eligibility import releasable
 from submissions.lifecycle import Seen
 from submissions.models import Task
 from tests.factories import fresh, person, run_jobs, submitted_task
-from tests.implementation.factories import zipped
+from tests.implementation.factories import recorded_run, zipped
 from tests.portal.exchange.trees import imported, previewed, task_files
+from tests.qc.factories import admit
 from trials.models import Placement
 
 pytestmark = pytest.mark.django_db
@@ -221,13 +223,16 @@ def test_importing_again_keeps_the_rights_statement_and_takes_a_new_one():
     assert stated(CHANGED) == ("updated", "open", True)
 
 
-def test_a_statement_that_cannot_be_taken_is_flagged():
-    imported(FEES)
-    services.claim(task := Task.objects.get(), by=person("engineer"), seen=Seen.of(task))
+def test_rights_that_are_stated_after_admission_count_and_void_no_work():
+    imported(FEES, stage="qc", no_personal_data=True)
+    recorded_run(packages.current(task := Task.objects.get()))
+    admit(task)
+    assert not releasable()
 
-    [flag] = imported(FEES, rights="open")["legal/fees"]["flags"]
+    outcomes = [imported(FEES, rights="open")["legal/fees"]["outcome"] for _ in range(2)]
 
-    assert flag.startswith("The statement of rights was not taken")
+    assert (outcomes, fresh(task).draft.rights) == (["updated", "unchanged"], "open")
+    assert [each.revision.number for each in releasable()] == [1]
 
 
 def test_tiers_follow_the_lists_openly_until_an_admin_has_set_them():
