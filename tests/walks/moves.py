@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from core import blobs
-from core.errors import Refused
 from core.llm.provider import Provider
 from core.models import Blob
 from experts.models import Role
@@ -25,7 +24,7 @@ from submissions.assistant.sending import client_for
 from submissions.editor.authors import add_coauthor
 from submissions.lifecycle import Seen
 from submissions.models import Exposure, RevisionVariant, Stage, Task
-from tests.factories import fresh, person, run_jobs, submitted_task
+from tests.factories import ACCOUNTANTS, fresh, person, run_jobs, submitted_task
 from tests.implementation.factories import code, recorded_run
 from tests.portal.exchange.trees import imported, task_files
 from tests.qc.factories import sign, upload
@@ -40,6 +39,10 @@ from trials.models import Placement, Trial
 VERDICTS = ["accept"] * 4 + ["minor_revision"] * 2 + ["reject"]
 AT_A_GATE = "review implementation qc admitted"
 MOVES = []
+
+
+class Idle(Exception):
+    """There is nothing to make this move on."""
 
 
 @dataclass
@@ -76,6 +79,10 @@ def submit_another(w, task):
 @move("draft changes", 25, "expert admin")
 def revise(w, task):
     by = w.actor(task, "author")
+    if task.origin == "imported":
+        stated = {"rights": task.draft.rights or "own", "no_personal_data": True}
+        parts = dict.fromkeys(["software", "deliverable", "evaluation"], "As before.")
+        drafts.save_draft(task, by=by, occupations=[ACCOUNTANTS], **stated, **parts)
     if w.chance(0.5):
         part = w.pick(["description", "evaluation"])
         drafts.save_draft(task, by=by, **{part: f"Total the ledger, take {len(w.trail)}."})
@@ -88,7 +95,7 @@ def revise(w, task):
     revisions.submit(task, by=by, seen=Seen.of(task), note="As asked.")
 
 
-@move("draft changes", 8)
+@move("draft changes", 5)
 def name_a_conflict(w, task):
     judges = w.people().filter(seats__task=task).exclude(seats__kind="author")
     named = w.pick(judges) or w.pick(w.people())
@@ -143,7 +150,7 @@ def decide(w, task):
         read = w.readings.pop(round_, None) or (round_.reviews_hash, votes(round_))
         if w.chance(0.3):
             w.readings[round_] = read
-            raise Refused("Not yet.")
+            raise Idle
         terms = {"verdict": w.pick(VERDICTS), "summary": "So.", "short_handed": True}
         by = w.actor(task, "chair")
         decisions.decide(task, by=by, seen=Seen.of(task), reviews_hash=read[0], **terms)
@@ -176,8 +183,9 @@ def declare_a_conflict(w, task):
 
 @move(weight=1.5)
 def lift_a_conflict(w, task):
-    if conflict := w.pick(task.conflicts.order_by("pk")):
-        conflicts.lift(conflict, by=w.admin)
+    if (conflict := w.pick(task.conflicts.order_by("pk"))) is None:
+        raise Idle
+    conflicts.lift(conflict, by=w.admin)
 
 
 # Implementation
@@ -236,7 +244,7 @@ def ask_for_a_solve(w, task):
 @move("qc", 10)
 def solve_or_settle(w, task):
     if (solve := w.pick(queries.standing_solves(task))) is None:
-        raise Refused("There is none.")
+        raise Idle
     if solve.state == "solving":
         solves.hand_in(solve, by=w.actor(task, "solver"), files=[upload(b"item,total\n")])
         marking.keep_grade(lifecycle.lock(task), fresh(solve), 0, [], by=None)
@@ -254,7 +262,7 @@ def report_a_fault(w, task):
 @move(f"{AT_A_GATE} quarantined", 5, "qc admin", judges=True)
 def rule_on_a_fault(w, task):
     if (fault := w.pick(task.faults.filter(state__in=["open", "upheld"]))) is None:
-        raise Refused("There is none.")
+        raise Idle
     rule = w.pick([faults.dismiss, faults.mark_repaired])
     rule(task, by=w.actor(task, "qc"), fault=fault.pk, reason="I checked.")
 
@@ -279,6 +287,8 @@ def lift(w, task):
 
 def undo(w, task, variant, *, at_once):
     others = faults_of(task)
+    if variant is None and task.stage == "admitted":
+        raise Idle
     faults.lift(task, variant=variant, **said(w, task, "qc"))
     before, held = w.before_quarantine.pop((task.pk, variant and variant.pk))
     after = standing(task)
@@ -291,7 +301,7 @@ def undo(w, task, variant, *, at_once):
     w.done["lifts"] += 1
 
 
-@move("quarantined admitted", 6)
+@move("quarantined admitted", 4)
 def repair(w, task):
     faults.repair(task, to=w.pick(qc.BACK_TO), **said(w, task, "qc", "author"))
 
@@ -304,7 +314,7 @@ def import_a_tree(w, task):
     def kept():
         task = Task.objects.filter(slug="legal/fees").first()
         tiers = Placement.objects.filter(variant__task=task).values_list("tier", flat=True)
-        return task and (task.revision, task.revision.rights, sorted(tiers))
+        return task and (task.revision, task.revision.stated.rights, sorted(tiers))
 
     files = task_files() | {
         f"selected_tasks/full/{w.pick(['near-term', 'last-exam'])}.txt": b"legal/fees"
@@ -333,7 +343,7 @@ def import_a_result(w, task):
 @move(weight=1, roles="admin")
 def amend_a_result(w, task):
     if (pk := w.pick(w.results)) is None:
-        raise Refused("There is none.")
+        raise Idle
     trials, terms = Trial.objects.filter(pk=pk), {"by": w.actor(task), "reason": "A slip."}
     if w.chance(0.5):
         amending.correct(trials.get(), score=0.25, **terms)
@@ -396,7 +406,7 @@ def make_an_export(w, task):
 @move(weight=6)
 def download(w, task):
     if not w.downloads:
-        raise Refused("There is none.")
+        raise Idle
     fetch(w, *w.pick(w.downloads))
 
 
@@ -435,6 +445,13 @@ def change_roles(w, task):
     who = w.pick(w.people())
     roles = set(who.roles) ^ {w.pick([Role.EXPERT, Role.REVIEWER, Role.ENGINEER, Role.QC])}
     set_roles(who, by=w.admin, roles=sorted(roles), subfields=list(who.subfields.all()))
+
+
+@move("draft changes", 10)
+def give_an_author_the_role_again(w, task):
+    if (who := w.pick(task.authors.filter(is_expert=False))) is None:
+        raise Idle
+    set_roles(who, by=w.admin, roles=[*who.roles, Role.EXPERT], subfields=who.subfields.all())
 
 
 @move(weight=0.7)

@@ -9,11 +9,10 @@ from collections import Counter
 
 import pytest
 from django.db import transaction
-from django.test import Client
 
 from core.errors import Invalid
 from tests.factories import fresh, run_jobs
-from tests.walks.moves import MOVES
+from tests.walks.moves import MOVES, Idle
 from tests.walks.rules import RULES
 from tests.walks.world import World
 
@@ -35,6 +34,9 @@ def step(w):
     interested |= {*task.seats.filter(kind="author").values_list("user", flat=True)}
     try:
         move.make(w, task)
+    except Idle:
+        w.trail.pop()
+        return
     except Invalid as refusal:
         w.trail[-1] += f": {refusal}"
     else:
@@ -44,16 +46,15 @@ def step(w):
             assert not (move.judges and w.by.pk in interested)
     if w.chance(0.85):
         run_jobs(*JOBS)
-    for each in {fresh(task), w.pick(w.tasks())}:
+    for each in w.tasks() if len(w.trail) % 10 == 0 else [fresh(task)]:
         for rule in RULES:
             rule(w, each)
 
 
 def walk(seed, steps):
     w = World(seed)
-    w.visitor = Client()
     try:
-        for _ in range(steps):
+        while len(w.trail) < steps:
             step(w)
     except Exception as fault:
         fault.add_note("\n".join([f"Seed {seed}, move {len(w.trail)}:", *w.trail[-12:]]))
@@ -73,7 +74,7 @@ def test_the_rules_hold_for_seed_after_seed():
     for seed in itertools.count(FIRST_SEED):
         with transaction.atomic():
             try:
-                done += walk(seed, steps=200)
+                done += walk(seed, steps=100)
             except Exception:
                 failed.append(seed)
                 print(traceback.format_exc(limit=-4), flush=True)

@@ -4,6 +4,8 @@ import random
 import re
 from collections import Counter
 
+from django.test import Client
+
 from experts.models import User
 from experts.services import issue_token
 from qc.models import QcPolicy
@@ -28,6 +30,7 @@ def marks(*contents):
 
 class World:
     def __init__(self, seed):
+        self.visitor = Client()
         self.random, self.done, self.trail = random.Random(seed), Counter(), []
         set_policy(quorum=self.random.choice([1, 2]))
         QcPolicy.objects.create(quorum=self.random.choice([1, 2]))
@@ -41,7 +44,7 @@ class World:
         self.rounds, self.faults, self.histories = {}, {}, {}
         self.before_quarantine, self.previews, self.readings = {}, {}, {}
         self.results, self.downloads, self.ended_tokens, self.erased_names = {}, [], [], []
-        self.taken_down, self.erased, self.public = set(), set(), set()
+        self.taken_down, self.public = set(), set()
 
         submitted_task(team[0], files=own_files())
         task_in_qc(team[1], files=own_files(), engineer=team[5])
