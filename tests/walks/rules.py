@@ -82,8 +82,10 @@ def one_who_owes_a_review_reads_no_other_judge(w, task):
     for seat in owed.filter(user__is_reviewer=True):
         access = Access(task, seat.user)
         [view] = [view for view in reviews.rounds_of(access) if view.round.number == seat.round]
-        read = [comment.text for thread in view.threads for comment in thread.comments]
-        assert (view.reviews, set(read) - {f"Said by {seat.user_id}."}) == ([], set())
+        comments = [comment for thread in view.threads for comment in thread.comments]
+        authors = {f"Said by {author.pk}." for author in task.authors}
+        read = {comment.text for comment in comments} - authors
+        assert (view.reviews, read - {f"Said by {seat.user_id}."}) == ([], set())
 
 
 @rule
