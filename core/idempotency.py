@@ -60,7 +60,7 @@ def _content(request: HttpRequest) -> bytes:
     """A form is compared by its fields and files, as its boundary differs each time."""
     if request.content_type != "multipart/form-data":
         return request.body if request.content_type == "application/json" else b""
-    parts: list[object] = sorted(request.POST.lists())
+    parts: list[object] = [*sorted(request.POST.lists())]
     for name in sorted(request.FILES):
         for file in request.FILES.getlist(name):
             parts.append((name, file.name, digest_of(file)))
