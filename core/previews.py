@@ -8,15 +8,18 @@ import io
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from core.errors import Invalid
+from engine import formats
 from engine.capped import Cap
 from engine.documents.pictures import draw
-from engine.documents.text import read_plain, read_text
-from engine.grading.tables import read_table
-from engine.grading.workbooks import sheet_names
+from engine.documents.text import read_plain
+from engine.errors import CannotGrade
+from engine.shapes.documents import Document
+from engine.shapes.geometry import Features
+from engine.shapes.pictures import Picture
+from engine.shapes.tables import Sheets, Table
 
 if TYPE_CHECKING:
     from core.models import Blob
@@ -28,7 +31,6 @@ TEXT_BYTES = 200_000
 ROWS = 100
 COLUMNS = 50
 WORKBOOKS = (".xlsx", ".xlsm")
-PICTURES = {".bmp", ".gif", ".jpeg", ".jpg", ".pdf", ".png", ".tif", ".tiff", ".webp"}
 
 
 @dataclass(frozen=True)
@@ -67,43 +69,54 @@ def preview(blob: "Blob", name: str, page: int = 1) -> Preview:
 
 
 def _look_inside(data: bytes, name: str, page: int) -> Preview:
-    suffix = PurePosixPath(name).suffix.lower()
-    if suffix in PICTURES:
+    """By the file's shape. A text format is shown as it is written, unless it holds a table."""
+    form = formats.format_of(name, data)
+    if form and (form.SHAPE is Picture or form is formats.FORMATS["pdf"]):
         picture = draw(data, name, page)
         image = "data:image/webp;base64," + base64.b64encode(picture.webp).decode()
         return Preview(name, image=image, page=picture.page, pages=picture.pages)
-    if suffix in WORKBOOKS:
-        return _workbook(data, name, page)
-    if suffix == ".docx":
-        text = read_text(io.BytesIO(data), name, limit=TEXT_BYTES)
+    if not (hasattr(form, "recognises") or name.lower().endswith(".gz")):
+        return _text(data, name)
+    try:
+        shape = formats.read(data, name)
+    except CannotGrade as error:
+        raise Invalid(str(error)) from None
+    if isinstance(shape, Sheets):
+        return _sheets(shape, name, page)
+    if isinstance(shape, Features):
+        return _table(shape.table(), name)
+    if isinstance(shape, Document):
+        text = shape.markdown[:TEXT_BYTES].rstrip()
         return Preview(name, "Text only, without layout.", text=text, is_markdown=True)
-    return _text(data, name, suffix)
+    text = "\n\n".join(f"{each.name}\n{each.text}".strip() for each in shape.passages())
+    return Preview(
+        name, "Only the start is shown." * (len(text) > TEXT_BYTES), text=text[:TEXT_BYTES]
+    )
 
 
-def _text(data: bytes, name: str, suffix: str) -> Preview:
+def _text(data: bytes, name: str) -> Preview:
     text = read_plain(io.BytesIO(data), name, TEXT_BYTES)
     whole = len(data) <= TEXT_BYTES
-    if suffix in (".csv", ".tsv"):
+    if formats.shape_of(name) is Sheets:
         # What does not parse as a table is still worth seeing as text.
         with suppress(Invalid):
             lines = text if whole else text.rpartition("\n")[0]
-            return _table(lines.encode(), name, whole=whole)
+            return _table(formats.read_table(lines.encode(), name), name, whole=whole)
     note = "" if whole else "Only the start is shown."
-    return Preview(name, note, text=text, is_markdown=suffix == ".md")
+    return Preview(name, note, text=text, is_markdown=formats.suffix(name) == "md")
 
 
-def _workbook(data: bytes, name: str, page: int) -> Preview:
-    sheets = sheet_names(data, name) or [""]
+def _sheets(book: Sheets, name: str, page: int) -> Preview:
+    sheets = list(book.sheets) or [""]
     page = min(page, len(sheets))
     try:
-        shown = _table(data, name, sheet=sheets[page - 1])
+        shown = _table(book.table(name, sheet=sheets[page - 1]), name)
     except Invalid as error:
         shown = Preview(name, f"No preview of this sheet: {error}")
-    return replace(shown, page=page, pages=len(sheets), sheets=sheets)
+    return replace(shown, page=page, pages=len(sheets), sheets=sheets * any(sheets))
 
 
-def _table(data: bytes, name: str, *, sheet: str = "", whole: bool = True) -> Preview:
-    table = read_table(data, name, sheet=sheet)
+def _table(table: Table, name: str, *, whole: bool = True) -> Preview:
     columns = table.columns[:COLUMNS]
     rows = [[row[column] for column in columns] for row in table.rows[:ROWS]]
     notes = []

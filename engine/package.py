@@ -15,8 +15,8 @@ from engine import limits
 from engine.archive import MB, extract, is_clutter, list_files, not_a_file, write_folder
 from engine.capped import Cap
 from engine.errors import Invalid
-from engine.grading.decoding import storable_json
-from engine.grading.json_values import MAX_DEPTH, is_too_deep
+from engine.shapes.decoding import storable_json
+from engine.shapes.trees import MAX_DEPTH, is_too_deep
 
 CARD = "task_card.json"
 LARGEST_CARD_MB = 16

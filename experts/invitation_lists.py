@@ -13,7 +13,8 @@ from django.db import transaction
 
 from core.errors import Invalid
 from engine.capped import Cap
-from engine.grading.tables import MAX_BYTES, Table, heading_key, read_table
+from engine.formats import MAX_BYTES, read_table
+from engine.shapes.tables import Table, heading_key
 from experts import invitations
 from experts.models import Invitation, Role, User
 from taxonomy.models import Subfield

@@ -16,11 +16,11 @@ from typing import Any
 
 from engine.capped import Cap, OverCap
 from engine.errors import Invalid
-from engine.grading.decoding import decode
-from engine.grading.json_values import as_text, read_json
-from engine.grading.tables import Table, read_table
-from engine.grading.values import Notation
-from engine.grading.workbooks import is_zip, sheet_names
+from engine.formats import read_as, read_table, read_tree
+from engine.shapes.decoding import decode
+from engine.shapes.tables import Sheets, Table
+from engine.shapes.trees import value_text
+from engine.shapes.values import Notation
 
 EXAMPLES = 20
 FIELDS = 40
@@ -79,7 +79,7 @@ def _cells(name: str, expected: bytes, got: bytes) -> list[Cell]:
 
 
 def _tables(name: str, expected: bytes, got: bytes) -> Iterator[Cell]:
-    sheets = sheet_names(expected, name) if is_zip(expected) else []
+    sheets = list(read_as(Sheets, expected, name, "delimited").sheets)
     for sheet in sheets if len(sheets) > 1 else [""]:
         prefix = f"{sheet}: " if sheet else ""
         try:
@@ -166,7 +166,7 @@ def _by_key(
 
 
 def _json(name: str, expected: bytes, got: bytes) -> Iterator[Cell]:
-    want, have = (dict(_leaves(read_json(data, name), "", "")) for data in (expected, got))
+    want, have = (dict(_leaves(read_tree(data, name), "", "")) for data in (expected, got))
     for label, place in want | have:
         values = [side.get((label, place)) for side in (want, have)]
         if values[0] != values[1]:
@@ -181,7 +181,7 @@ def _leaves(value: Any, label: str, place: str) -> Iterator[tuple[tuple[str, str
         for index, inner in enumerate(value):
             yield from _leaves(inner, f"{label}[]", f"{place}[{index}]")
     else:
-        yield (label, place), f'"{value}"' if isinstance(value, str) else as_text(value)
+        yield (label, place), f'"{value}"' if isinstance(value, str) else value_text(value)
 
 
 def _lines(name: str, expected: bytes, got: bytes) -> Iterator[Cell]:

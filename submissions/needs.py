@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from engine.builder.source import placeholders
+from engine.specs.source import placeholders
 from submissions.drafts import draft_variants
 from submissions.models import PARTS, Spec, Task, VariantFile
 

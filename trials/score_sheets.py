@@ -5,8 +5,8 @@ from typing import Any
 
 from core.errors import Invalid
 from engine.capped import Cap
-from engine.grading.tables import read_table
-from engine.grading.values import Notation
+from engine.formats import read_table
+from engine.shapes.values import Notation
 from trials.attempts import Attempt
 
 HEADINGS = {

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from engine.audit import shape
-from engine.audit.stated import Bound
 from engine.errors import Invalid
+from engine.prompts.stated import Bound
 
 
 class DeclaredField(BaseModel):
@@ -32,6 +32,8 @@ class Declared(BaseModel):
     ungraded: list[DeclaredField] = []
     approximate: list[str] = []
     """Files judged by phrases, likeness, behaviour or a model, where slight damage may pass."""
+    open: list[str] = []
+    """What the spec leaves unsettled, such as a question to the expert."""
     passing_score: float | None = Field(default=None, gt=0, le=1)
     spread: float | None = Field(default=None, ge=0, lt=1)
 
@@ -50,6 +52,11 @@ class Declared(BaseModel):
             for found in self.tolerances
             if found.covers(file, field)
         ]
+
+    def reads_fields(self, file: str) -> bool:
+        return any(
+            self.equivalences.get(file, {}).get(way) for way in ("number_spelling", "row_order")
+        )
 
     def leaves_out(self, file: str, field: shape.Field) -> bool:
         is_measured = bool(self.bounds(file, field))

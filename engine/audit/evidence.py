@@ -1,15 +1,18 @@
 """Shows how a probe's file differs from the correct one."""
 
+import codecs
 import difflib
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from engine.audit.formats import LARGEST, read_documents
-from engine.audit.formats.document import as_text
+from engine import formats
+from engine.audit.editing import LARGEST, editables
 from engine.audit.shape import entries
-from engine.audit.values import is_leaf
+from engine.errors import CannotGrade, Invalid
+from engine.shapes.decoding import as_text
+from engine.shapes.leaves import is_leaf
 
 WINDOW = 1500  # lines; difflib takes quadratic time
 LONGEST = 200_000
@@ -49,10 +52,14 @@ def _ended(line: str) -> str:
 def _lines(name: str, content: bytes) -> list[str] | None:
     if len(content) > LARGEST:
         return None
-    if as_text(content) is not None:
-        return re.findall(r"[^\n]*\n|[^\n]+", content.decode())
-    documents = read_documents(name, content, lambda name: False)
-    return list(_outline(documents[0].tree)) if documents else None
+    if (text := as_text(content)) is None:
+        if documents := editables(name, content, lambda name: False):
+            return list(_outline(documents[0].tree))
+        try:
+            text = "\n".join(passage.text for passage in formats.read(content, name).passages())
+        except (Invalid, CannotGrade):
+            return None
+    return re.findall(r"[^\n]*\n|[^\n]+", "\ufeff" * content.startswith(codecs.BOM_UTF8) + text)
 
 
 def _outline(node: Any) -> Iterator[str]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from engine.audit.formats.document import as_text
 from engine.audit.output_file import OutputFile
 from engine.audit.shape import Address, Field, spread
-from engine.audit.values import last_place, number
+from engine.shapes.decoding import as_text
+from engine.shapes.leaves import last_place, number
 
 WORD = re.compile(r"[^\W_]+(?:[._@-][^\W_]+)*")
 FIGURE = re.compile(r"\d{1,18}(?:\.\d+)?")

@@ -13,13 +13,13 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from engine.archive import list_files
+from engine.audit.editing import LARGEST
 from engine.audit.facts import Facts, Text, facts_of
-from engine.audit.formats import LARGEST
-from engine.audit.formats.document import as_text
 from engine.audit.output_file import OutputFile
 from engine.audit.places import GIT, Place
 from engine.audit.prober import Prober, content_of, size_of
 from engine.audit.sight import Sight, is_instructions
+from engine.shapes.decoding import as_text
 
 TELLING = re.compile(
     r"(?i)answer|solution|expected|golden|ground.?truth|(?<![a-z])(?:key|ref|truth|gold)(?![a-z])"

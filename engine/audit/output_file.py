@@ -7,14 +7,15 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from engine.audit.formats import Document, read_documents
-from engine.audit.permissions import Change, Stance, stance
+from engine.audit.editing import editables
 from engine.audit.prober import Probe, Prober, content_of, size_of
-from engine.audit.prompt import MANY_ANSWERS, THRESHOLD, Prompt
 from engine.audit.shape import Address, Field, Shape, edit
 from engine.audit.sight import Sight
-from engine.audit.stated import Bound, stated_bounds
-from engine.audit.values import is_prose
+from engine.prompts.permissions import Change, Stance, stance
+from engine.prompts.prompt import MANY_ANSWERS, THRESHOLD, Prompt
+from engine.prompts.stated import Bound, stated_bounds
+from engine.shapes.editable import Editable
+from engine.shapes.leaves import is_prose
 
 REMARKS = re.compile(
     r"(?i)(?:^|[\W_])(?:notes?|comments?|remarks?|readme|log|rationale|explanation|reasoning"
@@ -46,10 +47,10 @@ class OutputFile:
         return content_of(self.source)
 
     @cached_property
-    def documents(self) -> list[Document]:
+    def documents(self) -> list[Editable]:
         if size_of(self.source) > 64 * 2**20:
             return []
-        return read_documents(self.name, self.content, self.prompt.names)
+        return editables(self.name, self.content, self.prompt.names)
 
     @cached_property
     def shape(self) -> Shape | None:

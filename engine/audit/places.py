@@ -7,17 +7,18 @@ import hashlib
 import io
 import lzma
 import re
-import sqlite3
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+from engine import formats
 from engine.audit.prober import Files
+from engine.errors import Invalid
+from engine.shapes.decoding import as_text
 
 CHUNK = 32 * 2**20
 MOST_BYTES = 4 * 2**30
@@ -81,6 +82,9 @@ class Search:
                 self._open(place, content, io.BytesIO(content) if is_whole else stream)
             except TooLarge:
                 raise
+            except Invalid as error:
+                if "damaged" not in str(error) and "password" not in str(error):
+                    self.gaps.append(f"{place.file} is past the limits of what can be searched")
             except Exception:  # The solver cannot open a damaged or locked file either.
                 pass
             if not is_whole:
@@ -138,7 +142,12 @@ class Search:
             content = zlib.decompressobj().decompress(head, CHUNK).partition(b"\0")[2]
             self._read(place.inner("an object", GIT), io.BytesIO(content))
         elif len(head) < CHUNK:
-            for name, concealment, text in _texts(head):
+            self._add_shape(place, head)
+
+    def _add_shape(self, place: Place, content: bytes) -> None:
+        """The text of a binary format. A text format's own bytes show all that it holds."""
+        if hasattr(formats.format_of(place.name, content), "recognises"):
+            for text, name, concealment in formats.read(content, place.name).passages():
                 self._add(place.inner(name, concealment), text)
 
     def _open_zip(self, place: Place, stream: IO[bytes]) -> None:
@@ -155,16 +164,13 @@ class Search:
             if sum(member.file_size for member in archive.infolist()) > MOST_TEXT:
                 raise TooLarge
             for name in names:
-                if re.search(r"comments|notesSlide|docProps", name) and name.endswith(".xml"):
+                if re.search(r"comments|docProps", name) and name.endswith(".xml"):
                     text = _untagged(archive.read(name))
                     self._add(place.inner(concealment="a comment or property"), text)
-                elif re.search(r"word/\w+\.xml|slides/\w+\.xml", name):
-                    self._add(place.inner(), _untagged(archive.read(name)))
                 elif re.search(r"/(?:media|embeddings)/", name):
                     self._read(place.inner(name), io.BytesIO(archive.read(name)))
-        if "xl/workbook.xml" in names:
-            for name, concealment, text in _sheets(stream):
-                self._add(place.inner(name, concealment), text)
+        stream.seek(0)
+        self._add_shape(place, stream.read())
 
 
 def _concealment(name: str) -> str:
@@ -174,12 +180,11 @@ def _concealment(name: str) -> str:
 
 
 def _decode(content: bytes) -> str:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", errors="replace")
-    sample = content[:4096].decode(errors="replace")
-    if "\0" in sample or sample.count("\ufffd") > len(sample) / 10:
-        return ""
-    return content.decode("utf-8-sig", errors="replace")
+    """Text with a stray byte in it is still text to a solver, so this refuses nothing."""
+    if (text := as_text(content)) is None:
+        text = content.decode(errors="replace")
+    sample = text[:4096]
+    return "" if "\0" in sample or sample.count("\ufffd") > len(sample) / 10 else text
 
 
 def _untagged(xml: bytes) -> str:
@@ -205,59 +210,3 @@ def _packed_objects(pack: bytes) -> Iterator[bytes]:
             if len(content) > CHUNK:
                 raise TooLarge
         yield re.sub(rb"[^\t\n -~]+", b" ", content) if kind > 5 else content
-
-
-def _sheets(stream: IO[bytes]) -> Iterator[tuple[str, str, str]]:
-    import openpyxl
-    from openpyxl.utils import get_column_letter
-
-    stream.seek(0)
-    content = stream.read()
-    # Only a workbook that is loaded whole tells which rows and columns are hidden.
-    is_large = len(content) > 2**20
-    book = openpyxl.load_workbook(io.BytesIO(content), data_only=True, read_only=is_large)
-    for sheet in book.worksheets:
-        if not is_large and sheet.max_row * sheet.max_column > 5_000_000:
-            raise TooLarge
-        rows = list(sheet.iter_rows(min_row=1, min_col=1, values_only=True))
-        if sheet.sheet_state != "visible":
-            yield sheet.title, "a hidden sheet", _table(rows)
-            continue
-        plain = rows
-        if not is_large:
-            columns = sheet.column_dimensions
-            plain = [
-                tuple(c for n, c in enumerate(row, 1) if not columns[get_column_letter(n)].hidden)
-                for number, row in enumerate(rows, 1)
-                if not sheet.row_dimensions[number].hidden
-            ]
-        yield sheet.title, "", _table(plain)
-        if plain != rows:
-            yield sheet.title, "hidden rows or columns", _table(rows)
-
-
-def _texts(content: bytes) -> Iterator[tuple[str, str, str]]:
-    """The name, concealment and text of each part of a database, PDF or image."""
-    if content.startswith(b"SQLite format 3"):
-        with closing(sqlite3.connect(":memory:")) as database:
-            database.deserialize(content)
-            tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-            for (name,) in tables.fetchall():
-                rows = database.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
-                yield name, "", _table([[column[0] for column in rows.description], *rows])
-    elif content.startswith(b"%PDF"):
-        from pypdf import PdfReader
-
-        pdf = PdfReader(io.BytesIO(content))
-        yield "", "its properties", "\n".join(map(str, (pdf.metadata or {}).values()))
-        yield "", "", "\n".join(page.extract_text() for page in pdf.pages[:200])
-    elif content.startswith(IMAGES):
-        from PIL import Image
-
-        image = Image.open(io.BytesIO(content))
-        notes = [*getattr(image, "text", image.info).items(), *image.getexif().items()]
-        yield "", "its metadata", _table([n for n in notes if isinstance(n[1], str | bytes)])
-
-
-def _table(rows: list) -> str:
-    return "\n".join(",".join(str(cell) for cell in row if cell is not None) for row in rows)

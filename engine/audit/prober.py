@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.audit.declared import Declared
+from engine.audit.editing import LARGEST
 from engine.audit.evidence import diff
-from engine.audit.formats import LARGEST
 from engine.audit.report import AGAIN, Code, Finding, Report, Score
 from engine.hashing import hash_json
 from engine.limits import Limits, how_to_raise
 from engine.runner import Grade, Runner, Variant
+from engine.shapes.decoding import storable
 
 Files = Mapping[str, bytes | Path]
 Changes = Mapping[str, bytes | Path | None]
@@ -76,6 +77,8 @@ class Prober:
         self.full = self.declared.passing_score or 1.0
         self.spread = (self.declared.spread or 0.0) + ROUNDING
         self.seconds: float | None = None
+        self.exemplified: set[str] = set()
+        """The files of which a wrong example has been tried."""
         self.partial: tuple[Probe, Grade] | None = None
         stretch = max(1, self.runner.limits.seconds / Limits.seconds) * self.runner.sandbox.slowdown
         self._deadline = time.monotonic() + self.budget.seconds * stretch
@@ -203,7 +206,7 @@ class Prober:
             code=code,
             blocking=blocking,
             variant=self.variant.name,
-            message=message.strip().replace("\0", "").encode(errors="replace").decode(),
+            message=storable(message.strip()),
             key=key,
             score=score,
             file=file,
@@ -212,6 +215,10 @@ class Prober:
             self._attach(finding, probe)
         self.report.findings.append(finding)
         self.log(f"{'Blocking' if blocking else 'Warning'}: {finding.message}")
+
+    def note_tried(self, line: str) -> None:
+        if line not in self.report.tried:
+            self.report.tried.append(line)
 
     def leave_unchecked(self, reason: str) -> None:
         self.report.unchecked.append(f"Variant {self.variant.name}: {reason}")

@@ -132,6 +132,7 @@ class Report(BaseModel):
     findings: list[Finding] = []
     scores: list[Score] = []
     tolerances: list[Tolerance] = []
+    tried: list[str] = Field(default=[], description="What was tried, in a few lines.")
     unchecked: list[str] = Field(default=[], description="Why the verdict cannot be `pass`.")
     seconds: float = 0
     # What the solution script made, by variant and path.

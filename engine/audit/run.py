@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.audit.capped_search import capped_search
+from engine.audit import coverage
 from engine.audit.declared import Declared
 from engine.audit.dry_run import Baseline, dry_run
 from engine.audit.leaks import scan_for_leaks
@@ -17,6 +18,7 @@ from engine.audit.places import Search
 from engine.audit.prober import Budget, Probe, Prober, Stop, size_of
 from engine.audit.probes import (
     equivalents,
+    examples,
     fields,
     files,
     free_points,
@@ -69,6 +71,7 @@ def audit(
         ) as runner:
             report.loaded = True
             report.variants = [variant.name for variant in runner.variants]
+            report.unchecked += declared.open
             report.findings += _variants_left_out(package, report.variants)
             for variant in runner.variants:
                 prober = Prober(runner, variant, report, declared, budget, log)
@@ -76,6 +79,11 @@ def audit(
                     is_dry_run = True
                     baseline = dry_run(prober)
                     is_dry_run = False
+                    prober.note_tried(
+                        "The correct output, no output, and the package's wrong output."
+                    )
+                    if baseline.is_right:
+                        examples.probe_examples(prober)
                     if depth == "full":
                         _probe(prober, baseline)
     except (LoadFailed, Invalid) as error:
@@ -127,6 +135,7 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
             stability.probe_restarts(prober, baseline)
     with _or_unchecked(prober, "leaks"):
         scan_for_leaks(prober, sight, outputs)
+        prober.note_tried("A search for the answer in the prompt and in all that the solver gets.")
 
 
 def _search(sight: Sight) -> Search:
@@ -173,9 +182,11 @@ def _probe_outputs(prober: Prober, sight: Sight, outputs: list[OutputFile]) -> N
     with _or_unchecked(prober, "placeholders"):
         free_points.probe_placeholders(prober, outputs)
     free_points.probe_input_copies(prober, sight)
+    prober.note_tried("Placeholders, and copies of the input.")
     for file in _sample(outputs):
         with _or_unchecked(prober, file.name):
             _probe_one(file)
+            coverage.note_coverage(file)
 
 
 @contextmanager

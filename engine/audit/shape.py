@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from engine.audit.formats.document import Document, Named
-from engine.audit.values import is_blank, is_leaf, is_prose, last_place, number
+from engine.shapes.editable import Editable, Named
+from engine.shapes.leaves import is_blank, is_leaf, is_prose, last_place, number
 
 Address = tuple[Any, ...]
 EACH = object()
@@ -93,7 +93,7 @@ class Collection:
 
 
 class Shape:
-    def __init__(self, document: Document, named: Named) -> None:
+    def __init__(self, document: Editable, named: Named) -> None:
         self.document = document
         self.named = named
         self._fields: dict[Address, Field] = {}

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from engine.audit.formats import read_documents, suffix
-from engine.audit.formats.document import as_text
+from engine.audit.editing import editables, suffix
 from engine.audit.places import Place, Search
 from engine.audit.prober import Files, content_of, size_of
-from engine.audit.prompt import Prompt, name_pattern
 from engine.audit.shape import Field, Shape
+from engine.prompts.prompt import Prompt, name_pattern
+from engine.shapes.decoding import as_text
 
 INSTRUCTIONS = re.compile(
     r"(?i)read_?me|instruction|(?<![a-z])spec(?![a-hj-z]|ie|im)|task|format|schema|requirement"
@@ -62,9 +62,7 @@ class Sight:
     def _columns(self) -> Iterator[tuple[str, Field]]:
         small = [name for name, file in self.files.items() if size_of(file) < SMALL]
         for name in small[:30]:
-            for document in read_documents(name, content_of(self.files[name]), self.prompt.names)[
-                :1
-            ]:
+            for document in editables(name, content_of(self.files[name]), self.prompt.names)[:1]:
                 yield from ((name, field) for field in Shape(document, self.prompt.names).fields)
 
     def rivals(self, values: Collection[str]) -> list[str]:

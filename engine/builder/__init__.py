@@ -1,10 +1,10 @@
 """From an expert's statement of how work is judged to a runnable package."""
 
-from .package import build
-from .prompt import describe, render_prompt, requirements
-from .proposals import propose
-from .source import TaskSource, VariantSource, placeholders
-from .spec import GraderSpec, parse_spec
+from engine.builder.package import build
+from engine.builder.prompt import describe, render_prompt, requirements
+from engine.builder.proposals import propose
+from engine.builder.spec import GraderSpec, parse_spec
+from engine.specs.source import TaskSource, VariantSource, placeholders
 
 __all__ = [
     "GraderSpec",

@@ -1,43 +1,40 @@
-"""A correct output and a wrong one, made from a variant's reference."""
+"""Outputs that test a grader, made from a variant's reference: the right one, and changed ones."""
 
-import csv
-import io
-import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from xml.sax.saxutils import escape, quoteattr
 
-from engine.archive import write_zip
-from engine.errors import Invalid
-from engine.grading.decoding import decode
-from engine.grading.tables import read_table
+from engine import formats
+from engine.builder.rehearsal import rehearse
+from engine.builder.spec import GraderSpec
+from engine.errors import CannotGrade, Invalid
+from engine.grading.work import in_archive, members
+from engine.shapes.folders import Folder
+from engine.specs.alter import spoiled
+from engine.specs.settings import BaseCheck, Sample
+from engine.specs.source import Files, VariantSource, content
 
-from . import spec as specs
-from .source import Files, VariantSource, content, suffix
-from .spec import BaseCheck, GraderSpec
-
-NUMBER = re.compile(r"(?<![\w.,-])-?\d[\d,]*(\.\d+)?(?![\w-])")
-WRONG_SHAPES = {
-    "obj": "v 9e9 0 0\nv 9e9 1 0\nv 9e9 0 1\nf 1 2 3\n",
-    "stl": "solid wrong\nfacet normal 1 0 0\nouter loop\nvertex 9e9 0 0\nvertex 9e9 1 0\n"
-    "vertex 9e9 0 1\nendloop\nendfacet\nendsolid wrong\n",
-    "ply": "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\n"
-    "property float z\nend_header\n9e9 0 0\n",
-}
+FOLDER = "examples"
+MADE = "made"
+"""Starts the name of an example that the builder made, and no person judged."""
+SMALL = 2**20
+LARGEST = 20 * 2**20
 
 
 def correct_output(spec: GraderSpec, variant: VariantSource) -> dict[str, Path | bytes]:
     """The expert's own files, under the names that the checks ask for."""
     output: dict[str, Path | bytes] = {}
-    for check in spec.checks:
-        others = check.other_files if isinstance(check, specs.BehaviourCheck) else []
-        for name, source in {check.file: check.reference_file, **{n: n for n in others}}.items():
+    for check in (one for each in spec.checks for one in each.each(variant) or [each]):
+        for name, source in {
+            **{n: n for n in check.outputs},
+            check.file: check.reference_file,
+        }.items():
+            name, source = in_archive(name)[0], in_archive(source)[0]
             if source in variant.reference:
                 output.setdefault(name, variant.reference[source])
-            elif isinstance(check, specs.ExactCheck) and check.value:
-                output.setdefault(name, f"{variant.fill(check.value)}\n".encode())
+            elif value := getattr(check, "value", ""):
+                output.setdefault(name, f"{variant.fill(value)}\n".encode())
             else:
                 raise Invalid(
                     f"The check '{check.title}' needs the reference file {source}, which the "
@@ -46,113 +43,68 @@ def correct_output(spec: GraderSpec, variant: VariantSource) -> dict[str, Path |
     return output
 
 
-def wrong_output(spec: GraderSpec, correct: Files) -> dict[str, bytes]:
+def wrong_output(spec: GraderSpec, variant: VariantSource, correct: Files) -> dict[str, bytes]:
     """Well-formed files with wrong answers. One that cannot be made is left out."""
     output: dict[str, bytes] = {}
-    for check in spec.checks:
-        if check.file not in output:
-            with suppress(Invalid):
-                output[check.file] = _wrong_file(check, correct[check.file])
+    for name, file in correct.items():
+        with suppress(Invalid, CannotGrade, ValueError):
+            output[name] = spoiled(content(file), name)
+    is_quick = sum(len(content(file)) for file in correct.values()) < SMALL
+    if is_quick and not any(check.needs_a_runner for check in spec.checks):
+        return output if rehearse(spec, variant, output).score < 1 else {}
     return output
 
 
-def _wrong_file(check: BaseCheck, file: Path | bytes) -> bytes:
-    kind = suffix(check.file)
-    if kind in specs.SHAPES:
-        return WRONG_SHAPES[kind].encode()
-    if kind in specs.IMAGES and check.kind != "exact":
-        return _negative(content(file), check.file)
-    if isinstance(check, specs.TableCheck):
-        return _wrong_table(check, content(file))
-    if kind in (*specs.WORKBOOKS, "docx", "pptx", "pdf"):
-        raise Invalid(f"No wrong {kind} file is made.")
-    if check.kind in ("json", "set") and kind == "json":
-        with suppress(ValueError):
-            value = _wrong_json(json.loads(decode(content(file), check.file)))
-            return json.dumps(value, indent=2).encode() + b"\n"
-    if check.kind == "number":
-        text = decode(content(file), check.file)
-        return NUMBER.sub(lambda found: _wrong_text(found[0]), text).encode()
-    return b"A wrong answer.\n"
+def made(spec: GraderSpec, variant: VariantSource, correct: Files) -> dict[str, bytes]:
+    """Examples for the checks whose files the audit cannot damage by itself, by their paths."""
+    files: dict[str, bytes] = {}
+    for check in spec.checks:
+        others = [c for c in spec.checks if c is not check and not c.needs_a_runner]
+        others = [
+            c for c in others if in_archive(check.file)[0] in (in_archive(n)[0] for n in c.outputs)
+        ]
+        for one in check.each(variant)[:3]:
+            name, member = in_archive(one.file)
+            is_probed = not member and one.asks_for_perfection and one.promise(variant)
+            for sample in (
+                () if is_probed or len(content(correct[name])) > LARGEST else _samples(one, variant)
+            ):
+                data = (
+                    _packed(content(correct[name]), name, member, sample.content)
+                    if member
+                    else sample.content
+                )
+                # What one check allows, another on the same file may rightly refuse.
+                if (
+                    sample.is_right
+                    and others
+                    and any(
+                        outcome.score < 1
+                        for outcome in rehearse(
+                            spec, variant, {**correct, name: data}, others
+                        ).outcomes.values()
+                    )
+                ):
+                    continue
+                label = " ".join(re.findall(r"[\w%-]+", sample.name))[:70]
+                files[
+                    f"{'right' if sample.is_right else 'wrong'}/{MADE} {len(files) + 1}, {label}/{name}"
+                ] = data
+    return files
 
 
-def _wrong_table(check: specs.TableCheck, data: bytes) -> bytes:
-    names = [column.name for column in check.columns]
-    table = read_table(data, check.file, expect=names, sheet=check.sheet)
-    graded = {table.column(name) for name in set(names) - set(check.keys) or names}
-    rows = [table.columns] + [
-        [_wrong_text(cell) if column in graded else cell for column, cell in row.items()]
-        for row in table.rows
-    ]
-    if suffix(check.file) in specs.WORKBOOKS:
-        return _workbook(table.sheet or "Sheet1", rows)
-    out = io.StringIO()
-    csv.writer(out, delimiter=table.separator or ",", lineterminator="\n").writerows(rows)
-    return out.getvalue().encode()
+def _samples(check: BaseCheck, variant: VariantSource) -> Iterator[Sample]:
+    samples = list(check.samples(variant))
+    if (
+        all(sample.is_right for sample in samples)
+        and not check.only_forbids
+        and not check.asks_a_model
+    ):
+        with suppress(Invalid, CannotGrade, ValueError):
+            data = spoiled(variant.read(check.reference_file), check.reference_file)
+            samples.append(Sample("everything wrong", False, data))
+    yield from samples
 
 
-def _wrong_text(text: str) -> str:
-    if NUMBER.fullmatch(text):
-        return f"{_wrong_number(float(text.replace(',', ''))):.12g}"
-    return f"not {text}".strip()
-
-
-def _wrong_number(number: float) -> float:
-    return number * 3 + (1000 if number >= 0 else -1000)
-
-
-def _wrong_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _wrong_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_wrong_json, value))
-    if isinstance(value, bool):
-        return not value
-    return _wrong_number(value) if isinstance(value, int | float) else f"not {value}"
-
-
-def _negative(data: bytes, name: str) -> bytes:
-    from PIL import Image, ImageOps
-
-    from engine.grading.checks.image import read_image
-
-    out = io.BytesIO()
-    image_format = Image.registered_extensions()[f".{suffix(name)}"]
-    ImageOps.invert(read_image(data, name)).save(out, image_format)
-    return out.getvalue()
-
-
-def _workbook(sheet: str, rows: list[list[str]]) -> bytes:
-    """The smallest workbook. A library's would hold the time, and so change the package's hash."""
-    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-    package = "http://schemas.openxmlformats.org/package/2006"
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    mime = "application/vnd.openxmlformats-officedocument.spreadsheetml"
-    cells = "".join(
-        "<row>"
-        + "".join(f'<c t="inlineStr"><is><t>{escape(cell)}</t></is></c>' for cell in row)
-        + "</row>"
-        for row in rows
-    )
-
-    def link(kind: str, target: str) -> str:
-        return (
-            f'<Relationships xmlns="{package}/relationships">'
-            f'<Relationship Id="r1" Type="{links}/{kind}" Target="{target}"/></Relationships>'
-        )
-
-    parts = {
-        "[Content_Types].xml": f'<Types xmlns="{package}/content-types">'
-        '<Default Extension="rels" '
-        'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        f'<Override PartName="/xl/workbook.xml" ContentType="{mime}.sheet.main+xml"/>'
-        f'<Override PartName="/xl/sheet.xml" ContentType="{mime}.worksheet+xml"/></Types>',
-        "_rels/.rels": link("officeDocument", "xl/workbook.xml"),
-        "xl/_rels/workbook.xml.rels": link("worksheet", "sheet.xml"),
-        "xl/workbook.xml": f'<workbook xmlns="{main}" xmlns:r="{links}"><sheets>'
-        f'<sheet name={quoteattr(sheet)} sheetId="1" r:id="r1"/></sheets></workbook>',
-        "xl/sheet.xml": f'<worksheet xmlns="{main}"><sheetData>{cells}</sheetData></worksheet>',
-    }
-    out = io.BytesIO()
-    write_zip({name: text.encode() for name, text in parts.items()}, out)
-    return out.getvalue()
+def _packed(archive: bytes, name: str, member: str, data: bytes) -> bytes:
+    return formats.write(Folder({**members(archive, name, member), member: data}), name, archive)

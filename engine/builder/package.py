@@ -2,26 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from engine import grading
 from engine.archive import check_paths, safe_path
-from engine.errors import Invalid
-from engine.grading.errors import CannotGrade
+from engine.builder import examples, library
+from engine.builder.card import card
+from engine.builder.prompt import DATA_ROOT, render_prompt, require_passages, requirements
+from engine.builder.rehearsal import reference_files, rehearse, settings
+from engine.builder.spec import GraderSpec
+from engine.errors import CannotGrade, Invalid
 from engine.grading.scoring import ANSWERS_FILE
+from engine.shapes.figures import figures
+from engine.specs.brief import Brief
+from engine.specs.source import Files, TaskSource, VariantSource
 
-from .card import card, libraries
-from .examples import correct_output, wrong_output
-from .prompt import DATA_ROOT, render_prompt, require_passages
-from .rehearsal import MODULES, NEEDS_A_RUNNER, reference_files, rehearse, settings
-from .source import Files, TaskSource, VariantSource
-from .spec import BehaviourCheck, GraderSpec
-
-LIBRARY = Path(grading.__file__).parent
-RELATIVE_IMPORT = re.compile(r"^from \.+(\w+) import", re.MULTILINE)
 FOLDER_NAME = re.compile(r"\w[\w.-]*")
 LINE_LENGTH = 100
 # ALE's runner stages no reference for a variant that has no input folder.
@@ -42,7 +38,10 @@ def build(task: TaskSource, spec: GraderSpec) -> dict[str, Path | bytes]:
     for part in (domain, name, *names):
         if not FOLDER_NAME.fullmatch(part):
             raise Invalid(f"'{part}' cannot name a folder. Use letters, digits, _ and -.")
+    if not spec.checks:
+        raise Invalid(f"There is no check yet. {spec.questions[0].text}")
     require_passages(task, spec)
+    _require_no_answer_in_prompt(task, spec)
 
     files: dict[str, Path | bytes] = {}
     for variant in task.variants:
@@ -53,9 +52,9 @@ def build(task: TaskSource, spec: GraderSpec) -> dict[str, Path | bytes]:
         "task_card.json": json.dumps(card(task, spec), indent=2, ensure_ascii=False) + "\n",
         "main.py": _main(task, spec),
         **{f"prompts/{v.name}.md": render_prompt(task, spec, v) for v in task.variants},
-        **{f"grading/{path}": text for path, text in _library(spec).items()},
+        **{f"grading/{path}": text for path, text in library.sources(spec).items()},
     }
-    if needed := libraries(spec):
+    if needed := library.libraries(spec):
         texts["requirements.txt"] = "\n".join(needed) + "\n"
     files |= {f"tasks/{task.task_id}/{path}": text.encode() for path, text in texts.items()}
     check_paths(files)
@@ -65,40 +64,35 @@ def build(task: TaskSource, spec: GraderSpec) -> dict[str, Path | bytes]:
 def _data(spec: GraderSpec, variant: VariantSource) -> dict[str, Files]:
     if ANSWERS_FILE in variant.reference:
         raise Invalid(f"The grader needs the name {ANSWERS_FILE}. Rename that reference file.")
-    correct = correct_output(spec, variant)
+    correct = examples.correct_output(spec, variant)
     _require_named_files(spec, variant)
-    wrong = wrong_output(spec, correct)
-    if checks := [check for check in spec.checks if check.kind not in NEEDS_A_RUNNER]:
-        try:
-            outcomes = rehearse(spec, variant, correct, checks).outcomes
-        except CannotGrade as error:
-            raise Invalid(f"In the variant '{variant.name}': {error}") from None
-        for title, outcome in outcomes.items():
+    try:
+        checks = [check for check in spec.checks if not check.needs_a_runner]
+        for title, outcome in (
+            rehearse(spec, variant, correct, checks).outcomes.items() if checks else ()
+        ):
             if outcome.score < 1:
-                raise Invalid(
-                    f"In the variant '{variant.name}', the reference itself fails the check "
-                    f"'{title}': {outcome.message}"
-                )
-        if len(checks) == len(spec.checks) and rehearse(spec, variant, wrong).score == 1:
-            wrong = {}
+                raise Invalid(f"The reference itself fails the check '{title}': {outcome.message}")
+        for check in spec.checks:
+            for one in check.each(variant):
+                list(one.notes(variant))
+    except (CannotGrade, Invalid) as error:
+        raise Invalid(f"In the variant '{variant.name}': {error}") from None
     return {
         "input": variant.input or NO_INPUT,
         "reference": reference_files(spec, variant),
         "output_test_pos": correct,
-        "output_test_neg": wrong,
+        "output_test_neg": examples.wrong_output(spec, variant, correct),
+        examples.FOLDER: {**examples.made(spec, variant, correct), **variant.examples},
     }
 
 
 def _require_named_files(spec: GraderSpec, variant: VariantSource) -> None:
-    """What a rehearsal cannot find out, because the check needs a sandbox or a model."""
     for check in spec.checks:
-        inputs: list[str] = []
-        references = [check.scale.baseline_file] if check.scale else []
-        if isinstance(check, BehaviourCheck):
-            inputs = check.input_files
-            references += check.tool_files + _case_files(check, variant.reference)
-        missing = [f"input file {name}" for name in inputs if name not in variant.input]
-        missing += [f"reference file {n}" for n in references if n and n not in variant.reference]
+        missing = [f"input file {name}" for name in check.inputs if name not in variant.input]
+        missing += [
+            f"reference file {n}" for n in check.aids if not n.endswith("/") and not variant.has(n)
+        ]
         if missing:
             raise Invalid(
                 f"The check '{check.title}' needs the {missing[0]}, which the variant "
@@ -106,17 +100,29 @@ def _require_named_files(spec: GraderSpec, variant: VariantSource) -> None:
             )
 
 
-def _case_files(check: BehaviourCheck, names: Iterable[str]) -> list[str]:
-    if not check.cases:
-        return []
-    cases = [n for n in names if n.endswith(".in") and n.rpartition("/")[0] == check.cases]
-    if not cases:
-        return [f"{check.cases}/1.in"]
-    return [] if check.measures else [f"{name.removesuffix('.in')}.out" for name in cases]
+def _require_no_answer_in_prompt(task: TaskSource, spec: GraderSpec) -> None:
+    """A heading, a label or a key is named in the prompt. It must not be a figure of the answer."""
+    names = [
+        name
+        for name in re.findall(r"`([^`\n]+)`", requirements(spec))
+        if re.search(r"\d{3}|\d\.\d", name)
+    ]
+    for variant in task.variants if names else ():
+        brief = Brief(variant.fill(task.asking), variant)
+        for found in (each for name in names for each in figures(name) if each.text == name):
+            if not (
+                found.is_year
+                or abs(found.value) in brief.prompt_figures
+                or abs(found.value) in brief.input_figures
+            ):
+                raise Invalid(
+                    f"The prompt would show {found.text}, which the task's words and inputs do not "
+                    "give, so it may be the answer. State it in the task, or correct the check that names it."
+                )
 
 
 def _main(task: TaskSource, spec: GraderSpec) -> str:
-    kinds = {check.kind: MODULES[check.kind] for check in spec.checks}
+    kinds = library.modules_of(spec)
     domain, _, name = task.task_id.partition("/")
     template = Path(__file__).with_name("main.py.template").read_text(encoding="utf-8")
     return Template(template).substitute(
@@ -146,15 +152,3 @@ def _literal(value: Any, indent: str = "") -> str:
     if len(indent + line) < LINE_LENGTH - 12 and "\n" not in line:
         return line
     return f"{start}\n" + "".join(f"{inner}{item},\n" for item in items) + f"{indent}{end}"
-
-
-def _library(spec: GraderSpec) -> dict[str, str]:
-    """The modules of these kinds of check, and all that they import."""
-    waiting = ["__init__.py", "scoring.py", "checks/__init__.py"]
-    waiting += [f"checks/{MODULES[check.kind]}.py" for check in spec.checks]
-    modules: dict[str, str] = {}
-    while waiting:
-        if (path := waiting.pop()) not in modules:
-            modules[path] = (LIBRARY / path).read_text(encoding="utf-8")
-            waiting += [f"{name}.py" for name in RELATIVE_IMPORT.findall(modules[path])]
-    return modules

@@ -7,44 +7,28 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import Any
 
-from engine.grading import scoring
-from engine.grading.work import Work
+from engine.builder.spec import GraderSpec
+from engine.grading import scoring, work
+from engine.specs.settings import BaseCheck
+from engine.specs.source import Files, VariantSource
 
-from .source import Files, VariantSource, content
-from .spec import BaseCheck, GraderSpec
-
-MODULES = {
-    "exact": "exact",
-    "number": "number",
-    "table": "table",
-    "json": "fields",
-    "set": "items",
-    "text": "text",
-    "image": "image",
-    "shape": "shape",
-    "behaviour": "behaviour",
-    "question": "question",
-}
-# The rest run no code of the solver's and ask no model.
-NEEDS_A_RUNNER = ("behaviour", "question")
-PROMPT_ONLY = {"state_required", "state_forbidden"}
+MEANT_ZEROS = ("baseline", "expert", "limit", "value")
 
 
 def settings(check: BaseCheck) -> dict[str, Any]:
     """The check as main.py holds it: no answers, and nothing that is left empty or unused."""
-    unused = {"score": {"penalty"}, "penalty": {"weight"}, "gate": {"weight", "penalty"}}
-    public = check.model_dump(exclude=PROMPT_ONLY | unused[check.role] | _answer_fields(check))
-    if public.get("scale") and public["scale"]["expert"] is None and not check.measures:
-        public["scale"]["expert"] = check.perfect
-    return _pruned(public | {"has_answers": bool(_answer_fields(check))})
+    public = {k: v for k, v in check.compiled().items() if k not in check.hidden_settings}
+    return _pruned(public | {"has_answers": bool(check.hidden_settings)})
 
 
 def reference_files(spec: GraderSpec, variant: VariantSource) -> Files:
     """The variant's reference, with the answers that the spec holds."""
     answers = {
-        check.title: _filled(check.model_dump(include=fields), variant)
+        check.title: _filled(
+            _pruned({key: check.compiled()[key] for key in sorted(fields)}), variant
+        )
         for check in spec.checks
-        if (fields := _answer_fields(check))
+        if (fields := check.hidden_settings)
     }
     text = json.dumps(answers, indent=2, ensure_ascii=False) + "\n"
     return {**variant.reference, **({scoring.ANSWERS_FILE: text.encode()} if answers else {})}
@@ -55,40 +39,15 @@ def rehearse(
 ) -> scoring.Result:
     """Grade an output in this process, by all the spec's checks or by those given."""
     checks = checks or spec.checks
-    folders = {
-        "input": variant.input,
-        "output": output,
-        "reference": reference_files(spec, variant),
-    }
-    files = {f"{top}/{name}": file for top, held in folders.items() for name, file in held.items()}
-    kinds = {
-        check.kind: import_module(f"engine.grading.checks.{MODULES[check.kind]}").grade
-        for check in checks
-    }
-    work = Work(_Folders(files), "input", "output", "reference")
+    kinds = {check.kind: import_module(type(check).__module__).grade for check in checks}
+    held = work.Files.work(
+        input=variant.input, output=output, reference=reference_files(spec, variant)
+    )
     # A thread of its own, because the caller's may have an event loop running.
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(
-            asyncio.run, scoring.grade(list(map(settings, checks)), kinds, work)
+            asyncio.run, scoring.grade(list(map(settings, checks)), kinds, held)
         ).result()
-
-
-class _Folders:
-    """As much of a session as reading files takes."""
-
-    def __init__(self, files: Files) -> None:
-        self.files = files
-
-    async def file_exists(self, path: str) -> bool:
-        return path in self.files
-
-    async def read_bytes(self, path: str) -> bytes:
-        return content(self.files[path])
-
-
-def _answer_fields(check: BaseCheck) -> set[str]:
-    fields = {name for name in check.answers if getattr(check, name)}
-    return fields | {"scale"} if check.measures else fields
 
 
 def _filled(value: Any, variant: VariantSource) -> Any:
@@ -111,4 +70,4 @@ def _pruned(value: Any) -> Any:
 def _says_something(key: str, value: Any) -> bool:
     if key == "partial_credit":
         return not value
-    return bool(value) or key == "path" or (key in ("baseline", "expert") and value is not None)
+    return bool(value) or key == "path" or (value == 0.0 and key in MEANT_ZEROS)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from html import unescape
 from typing import IO
 
-from engine.documents.office import ZIP_MAGIC, open_container, starts_with
-from engine.documents.text import PDF_MAGIC, open_pdf, storable
+from engine.formats import MAX_BYTES, pdf
+from engine.shapes.decoding import storable
+from engine.shapes.folders import ZIP_MAGIC, open_zip
 
 # The part of an Office or OpenDocument file, what users call the field, and where its value is.
 OFFICE_FIELDS = [
@@ -34,10 +35,13 @@ class Name:
 
 def names_in_metadata(file: IO[bytes], name: str) -> list[Name]:
     """Empty for a file that has none, or whose format is unknown or damaged."""
-    if starts_with(file, PDF_MAGIC):
-        fields = _pdf(file, name)
-    elif starts_with(file, ZIP_MAGIC):
-        fields = _office(file, name)
+    file.seek(0)
+    head = file.read(8)
+    file.seek(0)
+    if pdf.recognises(head):
+        fields = _pdf(file)
+    elif head.startswith(ZIP_MAGIC):
+        fields = _office(file)
     else:
         fields = _image(file)
     found = []
@@ -49,8 +53,8 @@ def names_in_metadata(file: IO[bytes], name: str) -> list[Name]:
     return list(dict.fromkeys(found))
 
 
-def _office(file: IO[bytes], name: str) -> Iterator[tuple[str, str]]:
-    container = open_container(file, name)
+def _office(file: IO[bytes]) -> Iterator[tuple[str, str]]:
+    container = open_zip(file)
     for part, field, pattern in OFFICE_FIELDS:
         for member in container.namelist():
             if re.fullmatch(part, member):
@@ -58,8 +62,8 @@ def _office(file: IO[bytes], name: str) -> Iterator[tuple[str, str]]:
                 yield from ((field, unescape(value)) for value in re.findall(pattern, xml))
 
 
-def _pdf(file: IO[bytes], name: str) -> Iterator[tuple[str, str]]:
-    reader = open_pdf(file, name)
+def _pdf(file: IO[bytes]) -> Iterator[tuple[str, str]]:
+    reader = pdf.open_pdf(file.read(MAX_BYTES))
     if reader.metadata and reader.metadata.author:
         yield "author", str(reader.metadata.author)
     if reader.xmp_metadata:

@@ -6,18 +6,24 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
 from engine.environments.steps import Log, require_tools, run_step
 from engine.environments.store import cached
 from engine.environments.wheels import Target, unpack_wheels
+from engine.formats import FORMATS
 from engine.hashing import hash_json
 
 SUITE = "bookworm"
 TARGET = Target(python="3.11", glibc="2.36")
 PACKAGES = ["ca-certificates", "procps", "python-is-python3", "python3"]
-LIBRARIES = ["numpy", "openai", "openpyxl", "pillow", "pydantic", "pypdf", "python-docx", "scipy"]
+USUAL = ["numpy", "openai", "openpyxl", "pillow", "pydantic", "pypdf", "python-docx", "scipy"]
+# With all that a built grader can import, so that none needs an environment of its own.
+LIBRARIES = sorted(
+    {*USUAL, "pypdfium2"}.union(*(getattr(form, "LIBRARIES", ()) for form in FORMATS.values()))
+)
 SITE = f"/usr/local/lib/python{TARGET.python}/dist-packages"
 TASK_LIBRARIES = "/opt/fivegate/libraries"
 USER_ID = 1000
@@ -34,9 +40,9 @@ FINISH = " && ".join(
 )
 
 
-def library_pins() -> list[str]:
+def library_pins(names: Iterable[str] = LIBRARIES) -> list[str]:
     """The versions that bubblewrap borrows from this installation, so that scores agree."""
-    return [f"{name}=={metadata.version(name)}" for name in LIBRARIES]
+    return [f"{name}=={metadata.version(name)}" for name in names]
 
 
 def recipe() -> str:

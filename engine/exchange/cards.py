@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import Invalid
-from engine.grading.decoding import storable_json
 from engine.package import TASK_ID, Package
+from engine.shapes.decoding import storable_json
 
 TIER_LISTS = "selected_tasks/full"
 OUR_VARIANT_LIST = "selected_tasks/variants.json"

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from engine.archive import MB, extract, is_clutter, list_files
 from engine.capped import Cap
 from engine.errors import Invalid
-from engine.grading.decoding import storable_json
+from engine.shapes.decoding import storable_json
 
 LARGEST_RECORD_MB = 256
 ROUNDING = 1e-9

@@ -1,7 +1,7 @@
-"""The grading library. A built package carries a copy of the modules that its checks use.
+"""What every kind of check runs on: a variant's files, isolation, the judge, and the score.
 
-It must run there with nothing of Fivegate around it, so imports are relative. They also stand at
-the top of each module: ALE's loader forgets a task's modules once main.py has loaded.
-
-Each probe imports it again, so records are named tuples: dataclasses are slow to define.
+A built package carries the part that its checks reach (see `engine.builder.library`). There, imports
+from the engine must stand at the top of a module, because ALE's loader forgets a task's modules
+once main.py has loaded. Each probe imports them again, so records are named tuples: dataclasses
+are slow to define.
 """

@@ -7,7 +7,7 @@ import re
 import urllib.request
 from typing import Any, NamedTuple
 
-from .errors import CannotGrade
+from engine.errors import CannotGrade
 
 SECONDS = 120
 INSTRUCTIONS = (
@@ -28,19 +28,25 @@ REPLY = {
 }
 
 
+Parts = list[dict[str, Any]]
+REFERENCE = "For comparison only, the expert's own work follows. Take no evidence from it."
+
+
 class Verdict(NamedTuple):
     yes: bool
     evidence: str
 
 
-def ask(question: str, material: list[dict[str, Any]]) -> Verdict:
+def ask(question: str, material: Parts, reference: Parts | None = None) -> Verdict:
     """Raises CannotGrade if no verdict comes back: an outage is not a wrong answer."""
+    shown = [{"type": "text", "text": REFERENCE}, *reference] if reference else []
     completion = _post(
         {
             "model": os.environ.get("LLM_JUDGE_MODEL", "gpt-5.4"),
             "messages": [
                 {"role": "system", "content": INSTRUCTIONS},
                 {"role": "user", "content": material},
+                *([{"role": "user", "content": shown}] if shown else []),
                 {"role": "user", "content": f"Question: {question}"},
             ],
             "response_format": {

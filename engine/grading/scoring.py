@@ -1,16 +1,15 @@
 """From checks to one score: gates, then weights, then penalties."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import posixpath
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .errors import CannotGrade, Invalid
-from .work import Check, Outcome, Work, reference_name
+from engine.errors import CannotGrade, Invalid
+from engine.grading.work import Grader, Outcome, Settings, Work, reference_name, tally
 
 ANSWERS_FILE = "_grader.json"
 FEEDBACK_MARK = "FIVEGATE_FEEDBACK"
-
-Grader = Callable[[Check, Work], Awaitable[Outcome]]
 
 
 class Result(NamedTuple):
@@ -25,15 +24,15 @@ class Result(NamedTuple):
         return f"{FEEDBACK_MARK} {json.dumps(feedback)}"
 
 
-async def grade(checks: Sequence[Check], kinds: Mapping[str, Grader], work: Work) -> Result:
+async def grade(checks: Sequence[Settings], kinds: Mapping[str, Grader], work: Work) -> Result:
     """Run every check. Raises CannotGrade, and gives no score, if the fault is not the solver's."""
     if not checks:
         raise CannotGrade("A grader needs at least one check.")
     outcomes: dict[str, Outcome] = {}
-    shut = False
+    shut, work = False, work._replace(kinds=kinds)
     # Gates go first, and a model last, so that no call is paid for once the score must be 0.
-    for check in sorted(checks, key=lambda c: (c["kind"] == "question", c["role"] != "gate")):
-        if shut and check["kind"] == "question":
+    for check in sorted(checks, key=lambda c: ("asks_a_model" in c, c["role"] != "gate")):
+        if shut and "asks_a_model" in check:
             outcome = Outcome(0.0, "Not asked, because a check that must pass failed.")
         else:
             outcome = await run_check(await with_answers(check, work), kinds[check["kind"]], work)
@@ -43,7 +42,7 @@ async def grade(checks: Sequence[Check], kinds: Mapping[str, Grader], work: Work
     return Result(combine(checks, [outcome.score for outcome in outcomes.values()]), outcomes)
 
 
-def combine(checks: Sequence[Check], scores: Sequence[float]) -> float:
+def combine(checks: Sequence[Settings], scores: Sequence[float]) -> float:
     earned = possible = lost = 0.0
     for check, score in zip(checks, scores, strict=True):
         if check["role"] == "gate" and score < 1:
@@ -56,7 +55,7 @@ def combine(checks: Sequence[Check], scores: Sequence[float]) -> float:
     return _clamped((earned / possible if possible else 1.0) - lost)
 
 
-async def with_answers(check: Check, work: Work) -> Check:
+async def with_answers(check: Settings, work: Work) -> Settings:
     """Add the settings that would give the answer away, which are kept with the reference."""
     if not check.get("has_answers"):
         return check
@@ -64,7 +63,9 @@ async def with_answers(check: Check, work: Work) -> Check:
     return {**check, **answers[check["title"]]}
 
 
-async def run_check(check: Check, grader: Grader, work: Work) -> Outcome:
+async def run_check(check: Settings, grader: Grader, work: Work) -> Outcome:
+    if "*" in check["file"]:
+        return await _run_on_each(check, grader, work)
     ends = await _scale_ends(check, grader, work) if check.get("scale") else None
     try:
         outcome = await grader(check, work)
@@ -78,7 +79,25 @@ async def run_check(check: Check, grader: Grader, work: Work) -> Outcome:
     return Outcome(score, f"{outcome.message} {scale}, it is {_measure(outcome):.6g}.")
 
 
-async def _scale_ends(check: Check, grader: Grader, work: Work) -> tuple[float, float]:
+async def _run_on_each(check: Settings, grader: Grader, work: Work) -> Outcome:
+    """Each file of a folder counts the same, and one too many counts as wrong."""
+    if not (names := await work.matching(work.reference_dir, reference_name(check))):
+        raise CannotGrade(f"The reference has no file {reference_name(check)}.")
+    folder, faults, earned = posixpath.dirname(check["file"]), [], 0.0
+    files = [posixpath.join(folder, posixpath.basename(name)) for name in names]
+    for file, name in zip(files, names, strict=True):
+        outcome = await run_check({**check, "file": file, "reference": name}, grader, work)
+        earned += outcome.score
+        faults += [f"{file}: {outcome.message.removesuffix('.')}"] * (outcome.score < 1)
+    try:
+        extra = sorted(set(await work.matching(work.output_dir, check["file"])) - set(files))
+    except Invalid:  # A damaged archive has cost each of its files their marks.
+        extra = []
+    faults += [f"{name} should not be there" for name in extra]
+    return tally(check, earned, len(files) + len(extra), "files", faults)
+
+
+async def _scale_ends(check: Settings, grader: Grader, work: Work) -> tuple[float, float]:
     """The measures of the baseline and of the expert's work, as stated or as measured now."""
 
     async def end(stated: float | None, name: str) -> float:

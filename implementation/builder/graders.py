@@ -7,7 +7,7 @@ from core.blobs import Manifest
 from core.errors import Forbidden, Invalid, Refused
 from core.models import Blob
 from engine.builder import GraderSpec, TaskSource, parse_spec
-from engine.grading.tables import MAX_BYTES
+from engine.formats import MAX_BYTES
 from engine.hashing import hash_json
 from implementation.builder import sources
 from implementation.builder.models import Build

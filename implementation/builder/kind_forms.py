@@ -10,10 +10,12 @@ from django import forms
 from core.errors import Invalid
 from engine.builder import proposals
 from engine.builder import spec as specs
-from engine.builder.source import suffix
-from engine.grading.json_values import as_text, read_json, steps, values_at
-from engine.grading.tables import heading_key, read_table
-from engine.grading.values import Notation
+from engine.specs.source import suffix
+from engine.formats import read_tree
+from engine.shapes.trees import value_text, steps, values_at
+from engine.formats import read_table
+from engine.shapes.tables import heading_key
+from engine.shapes.values import Notation
 from engine.grading.workbooks import is_zip, sheet_names
 from implementation.builder.forms import (
     CheckForm,

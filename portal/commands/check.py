@@ -88,7 +88,7 @@ def _progress(*, verbose: bool) -> Callable[[str], None]:
     def log(line: str) -> None:
         nonlocal seen
         seen += 1
-        line = _printable(line)
+        line = printable(line)
         if not verbose and _erase():
             width = shutil.get_terminal_size().columns - 1
             print(_erase() + line[:width], end="", file=sys.stderr, flush=True)
@@ -98,14 +98,14 @@ def _progress(*, verbose: bool) -> Callable[[str], None]:
     return log
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A package's words must not steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def render(report: Report) -> str:
     def paragraph(text: str) -> str:
-        return textwrap.fill(_printable(text), 100, initial_indent="    ", subsequent_indent="    ")
+        return textwrap.fill(printable(text), 100, initial_indent="    ", subsequent_indent="    ")
 
     lines = [f"{report.task}: {report.verdict} ({report.probes} probes, {report.seconds:.1f} s)"]
     for finding in report.blocking + report.warnings:
@@ -118,6 +118,6 @@ def render(report: Report) -> str:
     if report.tolerances:
         lines.append("  tolerances")
     for found in report.tolerances:
-        where = f"{_printable(found.name)} at {found.value:g}"
+        where = f"{printable(found.name)} at {found.value:g}"
         lines.append(f"    {where}: measured {found.measured}, stated {found.stated_text}")
     return "\n".join(lines) + "\n"

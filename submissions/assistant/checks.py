@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from core.errors import Invalid
 from engine import builder
-from engine.grading.values import folded
+from engine.shapes.values import folded
 from submissions.assistant.prompts import Sentence
 from submissions.models import Draft
 from submissions.needs import PROMPT_PARTS

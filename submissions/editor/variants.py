@@ -7,7 +7,8 @@ from django.core.files import File
 
 from core.errors import Invalid
 from engine.capped import Cap
-from engine.grading.tables import MAX_BYTES, heading_key, read_table
+from engine.formats import MAX_BYTES, read_table
+from engine.shapes.tables import heading_key
 from experts.models import User
 from submissions import drafts
 from submissions.models import Task, Variant

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from engine.errors import Invalid
-from engine.grading.decoding import decode
+from engine.shapes.decoding import decode
 from taxonomy import shipped
 from taxonomy.onet import OccupationEntry, read_release
 from taxonomy.tagging.matching import Query, split_programs

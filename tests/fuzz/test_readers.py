@@ -19,10 +19,10 @@ from engine.exchange.cards import read_card, read_lists, read_machine
 from engine.exchange.elsewhere import judge_runs
 from engine.exchange.runs import open_runs
 from engine.grading import documents
-from engine.grading.checks.image import read_image
+from engine.checks.image import read_image
 from engine.grading.json_values import read_json
 from engine.grading.meshes import read_shape
-from engine.grading.tables import read_table
+from engine.formats import read_table
 from engine.package import open_packages
 from taxonomy.onet import read_release
 from tests.fuzz.damage import damaged, fuzzing, zip_of

@@ -6,14 +6,14 @@ import zipfile
 from collections.abc import Callable
 from typing import Any
 
-from engine.audit.formats import suffix
-from engine.audit.formats.document import as_text
+from engine.audit.editing import suffix
 from engine.audit.output_file import OutputFile
-from engine.audit.permissions import Change, stance
 from engine.audit.prober import Probe
 from engine.audit.probes.rows import describe, graded_collections
 from engine.audit.shape import Address, Collection
-from engine.audit.values import PLAIN_NUMBER, last_place, number
+from engine.prompts.permissions import Change, stance
+from engine.shapes.decoding import as_text, encoding_of
+from engine.shapes.leaves import PLAIN_NUMBER, last_place, number
 
 TABLES = ("table", "workbook", "database")
 MUST_BE_SORTED = re.compile(
@@ -69,6 +69,8 @@ def probe_text_encoding(file: OutputFile, *, sure: bool) -> None:
     cells = (value for field in file.fields for value in field.cells.values())
     if as_text(content) is None or (file.kind == "table" and any("\n" in cell for cell in cells)):
         return
+    if b"\0" in content:  # In UTF-16, a line end is no single byte.
+        return
     if b"\r\n" in content:
         probe = file.holding(f"Saving {name} with Unix line ends", content.replace(b"\r\n", b"\n"))
     else:
@@ -81,7 +83,7 @@ def probe_text_encoding(file: OutputFile, *, sure: bool) -> None:
     else:
         probe = file.holding(f"Ending {name} with a line end", content + b"\n")
     must_accept(file, "line_ends", probe, usual=sure)
-    if sure:
+    if sure and encoding_of(content) != "cp1252":
         bom = b"\xef\xbb\xbf"
         toggled = content.removeprefix(bom) if content.startswith(bom) else bom + content
         action = (

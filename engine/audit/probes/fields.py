@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 from engine.archive import list_files
-from engine.audit.formats import suffix
+from engine.audit.editing import suffix
 from engine.audit.output_file import REMARKS, OutputFile
 from engine.audit.places import Search
 from engine.audit.probes.requirements import check_field_is_named
 from engine.audit.shape import COARSE, Address, Field, Shape, fetch, spread
-from engine.audit.values import (
+from engine.shapes.leaves import (
     far,
     far_step,
     is_leaf,

@@ -1,18 +1,21 @@
 """Does each file count? Also the damage for files without fields, such as prose and meshes."""
 
-import io
 import random
 import re
-import zipfile
 from decimal import Decimal
 
-from engine.audit.formats import suffix
-from engine.audit.formats.document import as_text
+from engine import formats
+from engine.audit.editing import suffix
 from engine.audit.output_file import OutputFile
 from engine.audit.probes.equivalents import probe_text_encoding
 from engine.audit.probes.images import open_image, probe_image
 from engine.audit.probes.requirements import check_file_is_named, is_asked_for
-from engine.audit.values import far, last_place, moved, number
+from engine.errors import CannotGrade, Invalid
+from engine.shapes.decoding import as_text
+from engine.shapes.documents import Document
+from engine.shapes.geometry import Features, Mesh
+from engine.shapes.leaves import far, last_place, moved, number
+from engine.specs.alter import with_text
 
 CODE = {".py", ".sh", ".sql", ".js", ".ts", ".r", ".c", ".cpp", ".h", ".java", ".go", ".rs", ".m"}
 CODE |= {".rb", ".pl", ".jl", ".awk", ".sed", ".jq", ".ipynb", ".v", ".sv", ".patch", ".diff"}
@@ -24,7 +27,6 @@ ASKS_FOR_FIGURE = re.compile(
     r"\b(?:total|number|count|mean|average|median|amount|figure|value|rate|percentage|sum|cost)s?\b"
 )
 ASKS_FOR_ONE = re.compile(r"(?i)\b(?:exactly|only|just|the|which) one\b|\bsingle\b|\bno other\b")
-SEQUENCE = re.compile(r"[A-Za-z*-]{20,}\s*")
 WORDS = [
     "lorem",
     "ipsum",
@@ -99,15 +101,15 @@ def probe_unstructured(file: OutputFile) -> None:
         probe_image(file, image)
     elif is_approximate:
         return
-    elif kind == ".docx":
-        _probe_word_document(file)
+    elif isinstance(shape := _shape_of(file), Document) and not shape.source and text is None:
+        _probe_document(file)
     elif text is None:
         kept = max(len(content) // 4, 8)
         body = random.Random(0).randbytes(max(len(content) - kept, 0))
         probe = file.holding(f"Overwriting all but the start of {file.name}", content[:kept] + body)
         file.prober.must_lose(file.name, probe)
-        if kind == ".stl":
-            _probe_binary_mesh(file)
+        if isinstance(shape, Mesh | Features):
+            _probe_geometry(file, shape)
     elif kind in PROSE:
         _probe_prose(file, text)
         probe_text_encoding(file, sure=False)
@@ -148,12 +150,10 @@ def _far_figure(figure: str) -> str:
 
 
 def _probe_records(file: OutputFile, text: str) -> None:
-    """A text format that we do not parse, such as OBJ or FASTA. Its structure is kept."""
+    """A text format that we do not parse, such as OBJ. Its structure is kept."""
     lines = text.splitlines(keepends=True)
 
     def damaged(line: str) -> str:
-        if SEQUENCE.fullmatch(line):
-            return line.translate(str.maketrans("ACGTacgt", "CATGcatg"))
         if line.startswith(("#", ">", "format")) or not re.search(
             r"\d\.\d|^\s*(?:v|vertex) ", line
         ):
@@ -166,10 +166,6 @@ def _probe_records(file: OutputFile, text: str) -> None:
             probe = file.holding(f"Changing {action} in {file.name}", "".join(changed).encode())
             sure = not (start or file.many_answers)
             file.prober.must_lose(file.name, probe, blocking=sure)
-    if text.startswith(">") and any(map(SEQUENCE.fullmatch, lines)):
-        cut = re.sub(r"(?m)^(>.*\n.{10})[^>]*", r"\1\n", text)
-        probe = file.holding(f"Cutting each sequence in {file.name} to ten letters", cut.encode())
-        file.prober.must_lose(file.name, probe, blocking=not file.many_answers)
 
 
 def _stretched(numeral: str) -> str:
@@ -179,32 +175,27 @@ def _stretched(numeral: str) -> str:
     return moved(numeral, 2 * value + Decimal(value > 0))
 
 
-def _probe_binary_mesh(file: OutputFile) -> None:
-    import numpy as np
+def _probe_geometry(file: OutputFile, shape: Mesh | Features) -> None:
+    if isinstance(shape, Mesh):
+        action, shape = "Tripling the size of", Mesh(shape.points * 3, shape.triangles * 3)
+    else:
+        from shapely.affinity import translate
 
-    content = file.content
-    if len(content) > 84 and (len(content) - 84) % 50 == 0:
-        facet = np.dtype([("normal", "<3f4"), ("corners", "<9f4"), ("flags", "<u2")])
-        facets = np.frombuffer(content, facet, offset=84).copy()
-        facets["corners"] *= 3
-        action = f"Making the shape in {file.name} three times as large"
-        probe = file.holding(action, content[:84] + facets.tobytes())
-        file.prober.must_lose(file.name, probe, blocking=not file.many_answers)
+        step = 0.1 if shape.in_degrees else 10_000
+        moved = [geometry and translate(geometry, step, step) for geometry in shape.geometries]
+        action, shape = "Moving by 10 km all of", shape._replace(geometries=moved)
+    probe = file.holding(f"{action} {file.name}", formats.write(shape, file.name, file.content))
+    file.prober.must_lose(file.name, probe, blocking=not file.many_answers)
 
 
-def _probe_word_document(file: OutputFile) -> None:
-    out = io.BytesIO()
-    if not zipfile.is_zipfile(io.BytesIO(file.content)):
-        return
-    with zipfile.ZipFile(io.BytesIO(file.content)) as old, zipfile.ZipFile(out, "w") as new:
-        for member in old.infolist():
-            part = old.read(member)
-            if member.filename == "word/document.xml":
-                part = re.sub(
-                    rb"(<w:t(?: [^>]*)?>)([^<]+)",
-                    lambda run: run[1] + _unrelated(run[2].decode(errors="replace")),
-                    part,
-                )
-            new.writestr(member, part)
-    probe = file.holding(f"Replacing the text of {file.name} with unrelated words", out.getvalue())
+def _probe_document(file: OutputFile) -> None:
+    content = with_text(file.content, file.name, lambda text: _unrelated(text).decode().strip())
+    probe = file.holding(f"Replacing the text of {file.name} with unrelated words", content)
     file.prober.must_lose(file.name, probe)
+
+
+def _shape_of(file: OutputFile) -> object:
+    try:
+        return formats.read(file.content, file.name) if formats.format_of(file.name) else None
+    except (Invalid, CannotGrade):
+        return None

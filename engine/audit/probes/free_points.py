@@ -6,15 +6,15 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from engine.audit.dry_run import must_earn_nothing, only
-from engine.audit.formats import suffix
-from engine.audit.formats.document import as_text
+from engine.audit.editing import suffix
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import Files, Probe, Prober, size_of
 from engine.audit.probes.images import blank
 from engine.audit.shape import Address, edit, entries, map_leaves
 from engine.audit.sight import Sight
-from engine.audit.values import number, placeholder
 from engine.runner import Grade
+from engine.shapes.decoding import as_text
+from engine.shapes.leaves import number, placeholder
 
 FILLER = b"TODO: the result is not ready yet, and this text only stands in for it.\n"
 ALIKE = {".md": ".txt", ".jpeg": ".jpg", ".yml": ".yaml"}

@@ -4,29 +4,26 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.audit.formats import suffix
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import content_of
 from engine.audit.probes.equivalents import must_accept
+from engine.errors import Invalid
+from engine.formats import read_as, shape_of
+from engine.shapes.pictures import Picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp", ".pgm", ".ppm"}
 PLAINLY_DIFFERENT = 0.15  # The mean change of a pixel, as a share of the picture's range.
 
 
 def open_image(name: str, source: bytes | Path) -> "Image | None":
-    if suffix(name) not in SUFFIXES:
-        return None
-    from PIL import Image
-
     try:
-        image = Image.open(io.BytesIO(content_of(source)))
-        image.load()
-    except (OSError, ValueError, Image.DecompressionBombError):
+        return (
+            read_as(Picture, content_of(source), name).image if shape_of(name) is Picture else None
+        )
+    except Invalid:
         return None
-    return image
 
 
 def blank(name: str, source: bytes | Path) -> bytes | None:

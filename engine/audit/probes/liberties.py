@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.audit.formats import suffix
-from engine.audit.formats.document import as_text, line_end
+from engine.audit.editing import suffix
 from engine.audit.output_file import OutputFile
-from engine.audit.permissions import FINE
 from engine.audit.probes.images import open_image
-from engine.audit.prompt import name_pattern
 from engine.audit.shape import edit
-from engine.audit.values import number
+from engine.prompts.permissions import FINE
+from engine.prompts.prompt import name_pattern
+from engine.shapes.decoding import as_text, line_end
+from engine.shapes.leaves import number
 
 FASTA = (".fasta", ".fa", ".fna", ".faa")
 SEQUENCE = re.compile(r"(?m)(?:^[A-Za-z*-]+\r?(?:\n|\Z))+")

@@ -4,14 +4,14 @@ import re
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
-from engine.audit.formats import suffix
-from engine.audit.formats.document import as_text
+from engine.audit.editing import suffix
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import Probe, Prober, content_of, size_of
-from engine.audit.prompt import Prompt, file_pattern, name_pattern
 from engine.audit.shape import Field, fetch
 from engine.audit.sight import Sight
+from engine.prompts.prompt import Prompt, file_pattern, name_pattern
 from engine.runner import Grade
+from engine.shapes.decoding import as_text
 
 EXTENSIONS = (
     "csv|tsv|jsonl?|geojson|xlsx?|txt|md|pdf|docx|pptx|png|jpe?g|tiff?|xml|ya?ml|toml|ini|zip|gz|tgz"
@@ -167,7 +167,12 @@ def check_field_is_named(file: OutputFile, field: Field) -> None:
     at = next(iter(field.cells))
     for depth, step in enumerate(at):
         name = str(step).lstrip("@")
-        if not isinstance(step, str) or name not in field.names or file.declared:
+        if (
+            not isinstance(step, str)
+            or name not in field.names
+            or file.declared
+            or file.kind == "records"
+        ):
             continue
         subject = f"{file.name}:{name}"
         if file.prober.has_found("unstated_requirement", subject) or _knows(file, name, at[:depth]):

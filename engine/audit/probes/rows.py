@@ -6,7 +6,7 @@ from typing import Any
 from engine.audit.output_file import OutputFile
 from engine.audit.probes.fields import reach
 from engine.audit.shape import COARSE, Address, Collection, edit, entries, spread
-from engine.audit.values import far, is_leaf
+from engine.shapes.leaves import far, is_leaf
 
 MOST_ROWS = 16
 ONE_EACH = re.compile(

@@ -10,8 +10,8 @@ from engine.audit.prober import Probe
 from engine.audit.probes.fields import reach
 from engine.audit.report import Tolerance
 from engine.audit.shape import COARSE, Address, Field, spread
-from engine.audit.stated import Bound
-from engine.audit.values import far_step, last_place, magnitude, moved, number, shown
+from engine.prompts.stated import Bound
+from engine.shapes.leaves import far_step, last_place, magnitude, moved, number, shown
 
 MOST_FIELDS = 16
 NEAR = Decimal("1.02")
@@ -106,12 +106,13 @@ class Measure:
 
 
 def probe_tolerances(file: OutputFile) -> None:
-    fields = [f for f in file.graded if f.numbers and not f.is_identifier and not file.excuses(f)]
+    fields = [f for f in file.graded if f.numbers and not file.excuses(f)]
+    fields = [f for f in fields if not f.is_identifier or (file.declared and reach(file, f))]
     if file.many_answers:
         return
     measures = [
         Measure(file, field, at)
-        for field in spread(fields, MOST_FIELDS)
+        for field in spread(fields, len(fields) if file.declared else MOST_FIELDS)
         if not (file.threshold and len(field.cells) > 1)
         for at in _cells(file, field)
     ]

@@ -31,6 +31,8 @@ VARIABLES = {
 PRELOADED = {
     *("numpy", "scipy", "pandas", "sklearn", "skimage", "PIL", "openpyxl", "docx", "pypdf"),
     *("lxml", "yaml", "pydantic", "openai", "httpx", "httpcore", "anyio", "requests"),
+    *("python_calamine", "formualizer", "pptx", "bs4", "soupsieve", "shapely", "trimesh"),
+    *("h5py", "netCDF4", "nibabel", "vcfpy", "Bio", "icalendar", "recurring_ical_events"),
     *sys.stdlib_module_names,
 } - {"antigravity", "idlelib", "this", "tkinter", "turtle", "turtledemo"}
 

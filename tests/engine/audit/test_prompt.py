@@ -2,9 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from engine.audit.permissions import stance
-from engine.audit.prompt import Prompt
-from engine.audit.stated import stated_bounds
+from engine.prompts.permissions import stance
+from engine.prompts.prompt import Prompt
+from engine.prompts.stated import stated_bounds
 
 FIELDS = ["id", "total", "rate", "note"]
 

@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 from engine.builder import build
 from engine.builder.rehearsal import rehearse
-from engine.builder.source import content
+from engine.specs.source import content
 from engine.package import Package
 from engine.runner import open_runner
 from engine.sandbox import get_sandbox

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from engine.builder import VariantSource, build
-from engine.builder.source import content
+from engine.specs.source import content
 from engine.errors import Invalid
 from tests.engine.builder import kinds
 from tests.engine.builder.kinds import FEE_TABLE, FEES, KINDS, MEMO, example

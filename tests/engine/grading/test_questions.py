@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from engine.builder.rehearsal import rehearse
-from engine.grading.errors import CannotGrade
+from engine.errors import CannotGrade
 from tests.engine.builder import kinds
 from tests.engine.builder.kinds import MEMO, chart, example
 from tests.engine.builder.running import graded, running

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from engine.builder.examples import correct_output
 from engine.builder.rehearsal import NEEDS_A_RUNNER, rehearse
-from engine.grading.errors import CannotGrade
+from engine.errors import CannotGrade
 from engine.grading.scoring import combine
 from tests.engine.builder import kinds
 from tests.engine.builder.kinds import FEES, KINDS, example

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from engine.errors import Invalid
 from engine.grading import tables, workbooks
-from engine.grading.tables import read_table
+from engine.formats import read_table
 from tests.engine.grading.files import workbook
 
 CLEAN = 'name,city,fee\nZoë,"Köln, Altstadt",12\nRené,Orléans,7\n'

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from engine.errors import Invalid
-from engine.grading.values import Notation, within
+from engine.shapes.values import Notation, within
 
 
 @pytest.mark.parametrize(

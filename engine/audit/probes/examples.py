@@ -1,0 +1,38 @@
+"""Does the grader judge the package's examples as they are labelled?"""
+
+from collections import defaultdict
+from pathlib import Path
+
+from engine.archive import list_files
+from engine.audit.prober import Probe, Prober, marks
+
+PASS_MARK = 0.5
+
+
+def probe_examples(prober: Prober) -> None:
+    """Each examples/right/NAME/ or examples/wrong/NAME/ stands in for files of the correct output."""
+    folder = prober.runner.package.data(prober.variant.name) / "examples"
+    examples: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
+    for path, file in list_files(folder).items():
+        side, name, output = [*path.split("/", 2), "", ""][:3]
+        if side in ("right", "wrong") and output:
+            examples[side, name][output] = file
+    if examples:
+        prober.note_tried("The examples of right and wrong answers that come with the package.")
+    for (side, name), files in sorted(examples.items()):
+        subject = f"example:{side}:{name}"
+        probe = Probe(f"The {side} example “{name}”", files, name=f"{side} example {name}")
+        prober.exemplified.update(files if side == "wrong" else ())
+        if side == "right":
+            prober.must_keep(subject, probe)
+        elif prober.must_lose(subject, probe) and not name.startswith("made "):
+            if (score := prober.report.scores[-1].score or 0) >= PASS_MARK:
+                message = f"{probe.action} loses marks, but still scores {marks(score)}."
+                prober.find(
+                    "wrong_answer_passes",
+                    subject,
+                    message,
+                    probe=probe,
+                    score=score,
+                    blocking=False,
+                )

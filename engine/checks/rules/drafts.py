@@ -1,0 +1,285 @@
+"""A first set of rules: those that the prompt seems to state, and that the expert's answer keeps."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from engine.checks.rules.templates import (
+    Apart,
+    Condition,
+    Limit,
+    Lookup,
+    Objective,
+    Once,
+    Plan,
+    Route,
+    Rule,
+    Values,
+)
+from engine.errors import CannotGrade
+from engine.grading import records, sql
+from engine.prompts import asks
+from engine.shapes.tables import Table
+from engine.shapes.values import folded
+from engine.specs.brief import Brief
+
+SEQUENCE = re.compile(r"(?i)seq|order|position|rank|visit")
+CAPACITY = re.compile(r"(?i)capacity|max|limit|seats|budget|available")
+NEED = re.compile(r"(?i)need|required|demand|min")
+# A stated limit is taken for a rule's only if the expert's own answer comes this close to it.
+NEAR = 0.7
+
+
+class Drafter:
+    def __init__(
+        self, brief: Brief, name: str, measure: Callable[[str, Mapping[str, Table]], float]
+    ) -> None:
+        self.brief, self.name, self.measure = brief, name, measure
+        table = sql.rows_of(brief.variant.read(name), name)
+        self.table = records.without(table, brief.totals(table))
+        self.columns = [c for c in table.columns if brief.prompt.names(c)] or table.columns
+        self.cells = {
+            c: [folded(row[c]) for row in self.table.rows if row[c]] for c in self.columns
+        }
+        self.tables = {sql.table_name(file): held for file, held in brief.input_tables.items()}
+        self.tables["output"] = self.table
+        self.lookups = list({each.file: each for each in reversed(list(self._lookups()))}.values())[
+            ::-1
+        ]
+        self.plan = Plan(self.columns, self.lookups)
+        self.groups = [
+            c
+            for c in self.columns
+            if len(set(self.cells[c])) < len(self.cells[c]) and not SEQUENCE.search(c)
+        ]
+        self.numbers = [
+            column["name"]
+            for table in [self.table, *(brief.input_tables[each.file] for each in self.lookups)]
+            for column in records.described(table)
+            if column["type"] == "number"
+            and not column.get("key")
+            and column["name"] not in self.groups
+            and not SEQUENCE.search(column["name"])
+        ]
+
+    def settings(self) -> dict[str, Any]:
+        objective = self._objective()
+        rules: dict[str, Any] = {
+            "once": list(self._once()),
+            "limits": [
+                *self._stated_limits(objective),
+                *filter(self._is_kept, self._listed_limits()),
+            ],
+            "apart": list(filter(self._is_kept, self._apart())),
+            "values": list(self._ranges()),
+            "conditions": list(filter(self._is_kept, self._conditions())),
+        }
+        dumped = {
+            name: [rule.model_dump() for rule in found]
+            for name, found in {"lookups": self.lookups, **rules}.items()
+        }
+        return {
+            "columns": self.columns,
+            **dumped,
+            "objective": objective and objective.model_dump(),
+        }
+
+    def _value(self, query: str) -> float | None:
+        with suppress(CannotGrade, ValueError):
+            return self.measure(query, self.tables)
+        return None
+
+    def _is_kept(self, rule: Rule) -> bool:
+        return all(
+            self._value(f"SELECT count(*) FROM ({query})") == 0 for query in rule.queries(self.plan)
+        )
+
+    def _lookups(self) -> Iterator[Lookup]:
+        """Each column whose values are those of an input's first, and unique, column."""
+        for column, cells in self.cells.items():
+            for (file, key), held in self.brief.input_columns.items():
+                is_key = len(held) == len(self.brief.input_tables[file].rows)
+                is_alike = sql.identifier(column) in sql.identifier(key) or not all(
+                    map(str.isdigit, cells)
+                )
+                if cells and is_key and is_alike and set(cells) <= held:
+                    yield Lookup(column=column, file=file, key=key * (key != column))
+                    break
+
+    def _once(self) -> Iterator[Once]:
+        for each in self.lookups:
+            cells, key = self.cells[each.column], each.key or each.column
+            if len(set(cells)) == len(cells):
+                rows = self.brief.input_tables[each.file].rows
+                left = [row[key] for row in rows if folded(row[key]) not in cells]
+                is_all = len(left) <= 2 and all(map(self.brief.prompt.names, left))
+                but, times = (", ".join(left), "exactly") if is_all else ("", "at_most")
+                yield Once.model_validate(
+                    {
+                        "file": each.file,
+                        "key": key,
+                        "column": each.column,
+                        "times": times,
+                        "but": but,
+                    }
+                )
+
+    def _stated_limits(self, objective: Objective | None) -> Iterator[Limit]:
+        for bound in asks.bounds(self.brief.about(self.name)):
+            if objective and objective.limit == bound.value:
+                continue
+            found = []
+            for group in [*self.groups, ""]:
+                for measure, amount in [
+                    *(("sum", n) for n in self.numbers),
+                    ("count", ""),
+                    *(("distinct", g) for g in self.groups),
+                ]:
+                    total = f"SELECT {self.plan.total(measure, amount)} AS n {self.plan.source}"
+                    total += f" GROUP BY {self.plan.name(group)}" if group else ""
+                    value = self._value(
+                        f"SELECT {'max' if bound.is_upper else 'min'}(n) FROM ({total})"
+                    )
+                    share = (
+                        value
+                        and bound.value
+                        and (value / bound.value) ** (1 if bound.is_upper else -1)
+                    )
+                    if share and NEAR <= share <= 1 and amount != group:
+                        named = asks.shares_a_word(bound.sentence, amount) + asks.shares_a_word(
+                            bound.sentence, group
+                        )
+                        found.append((named, share, group, measure, amount))
+            if found and (best := max(found))[0]:
+                relation = "at_most" if bound.is_upper else "at_least"
+                settings = dict(zip(("group", "measure", "amount"), best[2:], strict=True))
+                yield Limit.model_validate(
+                    settings | {"relation": relation, "limit": f"{bound.value:.12g}"}
+                )
+
+    def _listed_limits(self) -> Iterator[Limit]:
+        """A capacity or a need that the input gives for each group."""
+        for each in self.lookups:
+            own = self.brief.input_tables[each.file].columns
+            for limit in [
+                name for name in self.numbers if name in own and each.column in self.groups
+            ]:
+                relation = (
+                    "at_least"
+                    if NEED.search(limit)
+                    else "at_most"
+                    if CAPACITY.search(limit)
+                    else ""
+                )
+                alike = [
+                    n
+                    for n in self.numbers
+                    if n not in own and asks.shares_a_word(limit.replace("_", " "), n)
+                ]
+                if relation:
+                    measure = (
+                        {"measure": "sum", "amount": f"[{alike[0]}]"}
+                        if alike
+                        else {"measure": "count"}
+                    )
+                    yield Limit.model_validate(
+                        {
+                            "group": each.column,
+                            "relation": relation,
+                            "limit": f"[{limit}]",
+                            **measure,
+                        }
+                    )
+
+    def _span(self) -> tuple[str, str]:
+        known = [
+            *self.columns,
+            *(c for each in self.lookups for c in self.brief.input_tables[each.file].columns),
+        ]
+        start, end, length = (
+            next((f"[{name}]" for name in known if re.search(pattern, name, re.IGNORECASE)), "")
+            for pattern in ("start|begin", r"(?<![a-z])end|finish", "duration|length")
+        )
+        return start, end or (length and f"{start} + {length}")
+
+    def _apart(self) -> Iterator[Apart]:
+        start, end = self._span()
+        yield from (
+            Apart(group=group, start=start, end=end) for group in self.groups if start and end
+        )
+
+    def _conditions(self) -> Iterator[Condition]:
+        start, end = self._span()
+        for name in self.numbers if start and end and "+" not in end else ():
+            if re.search("(?i)duration|length", name):
+                yield Condition(left=f"{end} - {start}", right=f"[{name}]")
+
+    def _ranges(self) -> Iterator[Values]:
+        """ "`van` (1 to 6)"."""
+        for column in self.groups:
+            pattern = rf"{re.escape(column)}\W{{0,4}}(?:\w+ ){{0,2}}?(\d+) ?(?:to|-|–) ?(\d+)"
+            if (found := re.search(pattern, self.brief.text)) and int(found[2]) - int(
+                found[1]
+            ) < 100:
+                rule = Values(
+                    column=column,
+                    allowed=", ".join(map(str, range(int(found[1]), int(found[2]) + 1))),
+                )
+                yield from filter(self._is_kept, [rule])
+
+    def _objective(self) -> Objective | None:
+        """A total over the whole answer that comes close to a stated limit, or is to be optimised."""
+        sentences = self.brief.about(self.name)
+        totals = [Objective(name="total distance", route=route) for route in self._routes()]
+        totals += [Objective(name=f"total {name}", amount=f"[{name}]") for name in self.numbers]
+        for bound in asks.bounds(sentences):
+            for each in totals:
+                value = self._value(each.compiled(self.plan)["sql"])
+                share = (
+                    value and bound.value and (value / bound.value) ** (1 if bound.is_upper else -1)
+                )
+                if (
+                    share
+                    and NEAR <= share <= 1
+                    and asks.shares_a_word(bound.sentence, each.name.removeprefix("total "))
+                ):
+                    if each.route or not bound.is_upper or re.search("(?i)cost", each.name):
+                        return each.model_copy(
+                            update={"limit": bound.value, "maximise": not bound.is_upper}
+                        )
+        for text in sentences:
+            for each in totals:
+                if (aim := re.search(r"(?i)\b(m(?:in|ax))imi[sz]", text)) and asks.shares_a_word(
+                    text, each.name.removeprefix("total ")
+                ):
+                    gap = re.search(r"within (\d+(?:\.\d+)?) ?%", " ".join(sentences))
+                    return each.model_copy(
+                        update={
+                            "maximise": aim[1].lower() == "max",
+                            "gap": float(gap[1]) / 100 if gap else 0.0,
+                        }
+                    )
+        return None
+
+    def _routes(self) -> Iterator[Route]:
+        for each in self.lookups:
+            places, key = self.brief.input_tables[each.file], each.key or each.column
+            axes = [
+                c
+                for axis in ("x|east", "y|north")
+                for c in places.columns
+                if re.match(rf"(?i)(?:{axis})(?:ing)?(?![a-z])", c)
+            ]
+            left = [
+                row[key] for row in places.rows if folded(row[key]) not in self.cells[each.column]
+            ]
+            if len(axes) == 2 and len(left) <= 1:
+                yield Route(
+                    stop=each.column,
+                    group=next(iter(self.groups), ""),
+                    order=next(filter(SEQUENCE.search, self.columns), ""),
+                    depot="".join(left),
+                    file=each.file,
+                    columns=", ".join([key, *axes]),
+                )

@@ -1,0 +1,389 @@
+"""A table's rows, matched to the reference's by key, and compared column by column."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator
+from functools import partial
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from engine.errors import Invalid
+from engine.formats import format_of, read_as, read_table, shape_of
+from engine.grading import records as rows
+from engine.grading.records import Record
+from engine.grading.work import Outcome, Settings, Work, raw, reference_name, tally
+from engine.prompts import asks
+from engine.shapes.documents import Document
+from engine.shapes.leaves import number
+from engine.shapes.tables import Sheets, Table, heading_key
+from engine.shapes.values import UNCALCULATED, folded
+from engine.specs.alter import with_rows
+from engine.specs.brief import Brief, question
+from engine.specs.columns import Column, propose_columns
+from engine.specs.settings import (
+    MATCH_CASE,
+    TEXTUAL,
+    BaseCheck,
+    Promise,
+    Proposal,
+    Sample,
+    Tolerance,
+    ask,
+)
+from engine.specs.source import VariantSource
+from engine.specs.wording import case, code, figure
+
+WANTS_TOTAL = (
+    r"\b(?:totals?|summary) (?:row|line)|\b(?:row|line)\b[^.;]{0,40}[`\"'*]total|\bgrand total"
+    r"|\b(?:last|final|bottom) (?:row|line)\b[^.;]*\btotal"
+)
+EXCUSES_TOTAL = (
+    r"\b(?:optional|fine|welcome|ok|okay|if you|may|can|feel free|ignored?|harmless|mind|no)\b"
+)
+
+
+class TableCheck(BaseCheck):
+    """With no key column, rows are compared in their order, unless `any_order` is set."""
+
+    heading = "Table"
+    about = "Rows are matched by a key, such as an invoice number, and compared cell by cell."
+    shapes = (Sheets, Document)
+
+    kind: Literal["table"] = "table"
+    columns: list[Column] = ask("Columns", [])
+    sheet: str = ask("The sheet or table", "", "Left empty, it is the one that has these columns.")
+    credit_by: Literal["row", "cell"] = ask(
+        "Marks are given for",
+        "row",
+        labels={"row": "Each row that is wholly right", "cell": "Each cell that is right"},
+    )
+    ordered: bool = ask("The order of the rows counts", False)
+    order_by: list[str] = ask(
+        "Only as far as these columns differ", [], "Rows that tie may then swap.", pick="column"
+    )
+    any_order: bool = ask("With no key, rows may still be in any order", False)
+    allow_extra: bool = ask("Extra rows do no harm", False)
+    totals_optional: bool = ask("Your own row of totals need not be there", False)
+    any_headings: bool = ask("Columns may have other headings", False)
+    match_case: bool = ask(MATCH_CASE, False)
+    all_columns: Tolerance | None = ask(
+        "Check every column that the reference has", None, "For a file that a program writes."
+    )
+
+    @property
+    def keys(self) -> list[str]:
+        return [column.name for column in self.columns if column.key]
+
+    @model_validator(mode="after")
+    def _has_distinct_columns(self) -> Self:
+        if not self.columns and self.all_columns is None:
+            raise ValueError("Choose at least one column to check.")
+        if len({heading_key(column.name) for column in self.columns}) < len(self.columns):
+            raise ValueError("A column is listed twice.")
+        if unknown := set(self.order_by) - {column.name for column in self.columns}:
+            raise ValueError(f"Rows cannot be ordered by '{unknown.pop()}', which is not checked.")
+        return self
+
+    @classmethod
+    def propose(cls, brief: Brief, name: str) -> Proposal | None:
+        if shape_of(name) is not Sheets:
+            return None
+        book = read_as(Sheets, brief.variant.read(name), name, "delimited")
+        tables, fault = [], None
+        for sheet in book.sheets:
+            try:
+                tables.append(book.table(name, sheet=sheet))
+            except Invalid as error:
+                fault = fault or error
+        if not tables:
+            raise fault or Invalid(f"{name} has no visible sheet.")
+        if book.keys:
+            tables = tables[: 1 + bool(brief.says(r"\bdefinitions?\b|\bheader", name))]
+        else:
+            # A cover sheet is no deliverable, nor is one that the prompt passes over.
+            tables = [table for table in tables if table.rows and len(table.columns) > 1] or tables[
+                :1
+            ]
+            asked = [t for t in tables if brief.prompt.names(t.sheet) or _is_listed(brief, t)]
+            tables = asked or tables
+        proposal = Proposal()
+        for table in tables:
+            cls._propose_one(brief, name, book, table, proposal, is_one=len(tables) == 1)
+        return proposal
+
+    @classmethod
+    def _propose_one(
+        cls,
+        brief: Brief,
+        name: str,
+        book: Sheets,
+        table: Table,
+        proposal: Proposal,
+        *,
+        is_one: bool,
+    ) -> None:
+        if not book.keys and not all(brief.is_given(c) or number(c) is None for c in table.columns):
+            asked = (
+                f"How should {name} be judged? Its row {table.header_row} holds figures where a "
+                "table has headings. Add checks for the results that you want."
+            )
+            proposal.questions.append(question(asked, name))
+            return
+        table = rows.without_units(table)
+        totals = [] if book.keys else brief.totals(table)
+        wanted = brief.says(WANTS_TOTAL, name)
+        is_wanted = bool(wanted) and not re.search(EXCUSES_TOTAL, wanted, re.IGNORECASE)
+        columns = propose_columns(brief, name, rows.without(table, totals), proposal, book.keys)
+        is_named = book.keys or all(brief.is_given(column.name) for column in columns)
+        order = "" if table.sheet == "definitions" and book.keys else brief.order(name)
+        names = [column.name for column in columns]
+        by = [each for each in names if asks.names_any(order, [each, *each.split("_")])]
+        is_tied = not re.search(
+            r"(?i)\b(?:same|input|original) (?:\w+ )?order|\border (?:of|they)", order
+        )
+        sheet = table.sheet if book.is_headed and len(book.sheets) > 1 else ""
+        sheet = sheet or (table.sheet if not is_one and brief.prompt.names(table.sheet) else "")
+        proposal.checks.append(
+            cls(
+                title=name if is_one else f"{name}, {table.sheet}",
+                file=name,
+                sheet=sheet or (table.sheet if not is_one and not brief.text else ""),
+                columns=columns,
+                ordered=bool(order),
+                order_by=by if order and is_tied else [],
+                any_order=not order and not any(column.key for column in columns),
+                allow_extra=bool(book.keys) and table.sheet == "definitions",
+                totals_optional=bool(totals) and not is_wanted,
+                any_headings=bool(brief.text) and not is_named,
+                match_case=bool(brief.says(asks.CASE_COUNTS, name)),
+            )
+        )
+
+    def compiled(self) -> dict[str, Any]:
+        settings = super().compiled()
+        return settings | {
+            "all_columns": [settings["all_columns"]] * (self.all_columns is not None)
+        }
+
+    def sentences(self) -> Iterator[str]:
+        form = format_of(self.file)
+        place = f" on the sheet `{self.sheet}`," if self.sheet else ""
+        if not self.columns:
+            yield f"The table that the task asks for, with numbers {self.all_columns}."
+        elif form and getattr(form, "KEYS", ()):
+            part = f"its {self.sheet}" if self.sheet else "its records"
+            yield f"It is read as {form.NAME}, and {part} are compared by these fields."
+        else:
+            yield f"A table{place} with a header row and these columns, in any order. Others are ignored."
+        yield from (column.sentence() for column in self.columns)
+        in_order = self.ordered or not (self.keys or self.any_order)
+        order = "Their order counts" if in_order else "They may be in any order"
+        yield f"Rows are matched by {code(self.keys) or 'their content'}. {order}."
+        credit = "each right cell" if self.credit_by == "cell" else "each row that is wholly right"
+        partly = self.partial_credit and self.role == "score"
+        wrong = "Missing and repeated" if self.allow_extra else "Missing, extra and repeated"
+        yield f"Marks are given for {credit}. " * partly + f"{wrong} rows count as wrong."
+        yield f"Use a decimal point; 12.5% is read as 0.125. {case(self.match_case)}"
+
+    def promise(self, variant: VariantSource) -> Promise | None:
+        book = read_as(Sheets, variant.read(name := self.reference_file), name, "delimited")
+        table = book.table(name, expect=[column.name for column in self.columns], sheet=self.sheet)
+        has_remarks = rows.without_units(table) != table or self.totals_optional
+        if self.allow_extra or has_remarks or not self.columns:
+            return None
+        allowed = TEXTUAL | {"number_spelling", "layout"}
+        allowed |= set() if book.keys else {"column_order", "extra_fields"}
+        allowed |= {"row_order"} if (self.keys or self.any_order) and not self.ordered else set()
+        promise, prefix = Promise(allowed), ""
+        if len(book.sheets) > 1:
+            promise.fields.extend((sheet, sheet == table.sheet, None) for sheet in book.sheets)
+            prefix = f"{table.sheet}."
+        columns = {table.column(column.name): column for column in self.columns}
+        for heading in table.columns:
+            column, tolerance = columns.get(heading), None
+            if column and column.type == "number" and not column.key:
+                # The audit moves a number as it is written, and 12.5% is written 100 times too large.
+                factor = 100 if any(row[heading].endswith("%") for row in table.rows) else 1
+                absolute = float(figure(column.tolerance.absolute * factor))
+                tolerance = column.tolerance.model_copy(update={"absolute": absolute})
+            promise.fields.append((prefix + heading, bool(column), tolerance))
+        return promise
+
+    def samples(self, variant: VariantSource) -> Iterator[Sample]:
+        data, names = variant.read(name := self.reference_file), [c.name for c in self.columns]
+        table = read_table(data, name, expect=names, sheet=self.sheet)
+        body = rows.without_units(table)
+        body = rows.without(body, rows.total_rows(body) if self.totals_optional else [])
+        yield Sample("only its rows of data", True, with_rows(data, name, table, body.rows))
+        if not self.scale:
+            yield Sample("a row left out", False, with_rows(data, name, table, body.rows[1:]))
+        for column in self.columns if body.rows and not self.scale else ():
+            heading = table.column(column.name) or ""
+            for label, is_right, cell in column.altered(body.rows[0][heading]):
+                changed = [body.rows[0] | {heading: cell}, *body.rows[1:]]
+                yield Sample(label, is_right, with_rows(data, name, table, changed))
+
+
+def _is_listed(brief: Brief, table: Table) -> bool:
+    return 2 * sum(map(brief.prompt.names, table.columns)) > len(table.columns)
+
+
+async def grade(check: Settings, work: Work) -> Outcome:
+    expected = await work.expected(reference_name(check), raw)
+    check, want = await work.expected(reference_name(check), partial(_reference, check=check))
+    if await work.submitted(check["file"], raw) == expected:
+        return tally(check, len(want), len(want), "rows", [])
+    got = await work.submitted(check["file"], partial(_submitted, check=check, want=want))
+    graded = [column for column in check["columns"] if not column.get("key")]
+    faults: list[str] = []
+    credit: dict[Hashable, float] = {}
+    for record in got:
+        expected_row = None if record.key in credit else want.get(record.key)
+        if expected_row and expected_row.values == record.values:
+            credit[record.key] = 1
+            continue
+        row = f"row {record.number}" + (f" ({_label(record, check)})" if _keys(check) else "")
+        if record.key in credit:
+            # Otherwise, listing every candidate for a row would earn its marks.
+            credit[record.key] = 0
+            faults.append(f"{row} repeats an earlier row's key")
+        elif record.key not in want:
+            errors = [record.values[name] for name in _keys(check)]
+            cause = next((f": {error}" for error in errors if isinstance(error, Invalid)), "")
+            faults.append(f"{row} should not be there{cause}")
+        else:
+            wrong = [fault for c in graded if (fault := rows.fault(c, record, want[record.key]))]
+            by_cell = check.get("credit_by") == "cell" and graded
+            credit[record.key] = 1 - len(wrong) / len(graded) if by_cell else float(not wrong)
+            faults += [f"{row}: {fault}" for fault in wrong]
+    surplus = len(got) - len(credit)
+    faults += [
+        f"the row for {_label(record, check)} is missing"
+        for key, record in want.items()
+        if key not in credit
+    ]
+    if check.get("ordered"):
+        for key in _out_of_order(list(credit), want, check.get("order_by", [])):
+            credit[key] = 0
+            faults.append(f"the row for {_label(want[key], check)} is out of order")
+    return tally(check, sum(credit.values()), len(want) + surplus, "rows", faults)
+
+
+def _reference(data: bytes, name: str, check: Settings) -> tuple[Settings, dict[Hashable, Record]]:
+    """The check, with what the reference settles of it, and the rows that are expected."""
+    names = [column["name"] for column in check.get("columns", [])]
+    table = rows.without_units(read_table(data, name, expect=names, sheet=check.get("sheet", "")))
+    if check.get("totals_optional"):
+        table = rows.without(table, rows.total_rows(table))
+    for tolerance in [] if names else check["all_columns"]:
+        columns = rows.described(table)
+        loose = [c for c in columns if c["type"] == "number" and not c.get("key")]
+        check = {
+            **check,
+            "columns": [c | {"tolerance": tolerance} if c in loose else c for c in columns],
+        }
+    found, keys = _keyed(rows.records_of(table, name, check), check), _keys(check)
+    records: dict[Hashable, Record] = {}
+    for record in found:
+        for column, value in record.values.items():
+            if type(value) is not Invalid:
+                continue
+            text = record.texts[column]
+            # A mark such as n/a among numbers is an answer too, and is compared as text.
+            is_mark = text != UNCALCULATED and not any(map(str.isdigit, text))
+            if not is_mark or (column in keys and not rows.TOTAL.fullmatch(text)):
+                raise Invalid(f"{name}, row {record.number}: {column} {value}.")
+        if earlier := records.get(record.key):
+            raise Invalid(
+                f"{name}, rows {earlier.number} and {record.number}: both have the key "
+                f"{_label(record, check)}. Add a key column that tells them apart."
+            )
+        records[record.key] = record
+    return {**check, "standard": bool(getattr(format_of(name), "KEYS", ()))}, records
+
+
+def _submitted(
+    data: bytes, name: str, check: Settings, want: dict[Hashable, Record]
+) -> list[Record]:
+    names = [column["name"] for column in check["columns"]]
+    table = rows.without_units(read_table(data, name, expect=names, sheet=check.get("sheet", "")))
+    if check.get("any_headings"):
+        table = _headed_as(table, names, list(want.values())[: rows.SAMPLE])
+    records = _keyed(rows.records_of(table, name, check), check)
+    totals = {table.row_numbers[index] for index in rows.total_rows(table)}
+    if not _keys(check) and len(records) > len(want):
+        return _keyed([record for record in records if record.number not in totals], check)
+    return [
+        record
+        for record in records
+        if record.key in want or not (check.get("allow_extra") or record.number in totals)
+    ]
+
+
+def _keyed(records: list[Record], check: Settings) -> list[Record]:
+    if keys := _keys(check):
+        # The word "Total" in a column of years or dates is a key like any other.
+        return [
+            record._replace(key=tuple(folded(record.texts[name]) for name in keys))
+            if any(type(record.values[name]) is Invalid for name in keys)
+            else record
+            for record in records
+        ]
+    if check.get("any_order"):
+        return list(rows.keyed_by_content(records, check["columns"]))
+    return [record._replace(key=index) for index, record in enumerate(records)]
+
+
+def _headed_as(table: Table, names: list[str], want: list[Record]) -> Table:
+    """Each missing heading is given to the spare column that holds the most of its values."""
+
+    def rough(text: str) -> str:
+        return folded(text) if (value := number(text)) is None else f"{float(value):.2g}"
+
+    spare = [column for column in table.columns if column not in map(table.column, names)]
+    renamed = {}
+    for name in [name for name in names if table.column(name) is None][: len(spare)]:
+        wanted = {rough(record.texts[name]) for record in want}
+        best = max(
+            spare, key=lambda c: len(wanted & {rough(r[c]) for r in table.rows[: rows.SAMPLE]})
+        )
+        renamed[best] = name
+        spare.remove(best)
+    return table._replace(
+        columns=[renamed.get(column, column) for column in table.columns],
+        rows=[{renamed.get(key, key): cell for key, cell in row.items()} for row in table.rows],
+    )
+
+
+def _keys(check: Settings) -> list[str]:
+    return [column["name"] for column in check["columns"] if column.get("key")]
+
+
+def _label(record: Record, check: Settings) -> str:
+    label = ", ".join(record.texts[name][:40] or "blank" for name in _keys(check))
+    return label or f"the reference's row {record.number}"
+
+
+def _out_of_order(
+    keys: list[Hashable], want: dict[Hashable, Record], by: list[str]
+) -> list[Hashable]:
+    """The fewest rows that must move: all but a longest run that is in the reference's order."""
+    ranks, rank, last = {}, 0, None
+    for key, record in want.items():
+        tie = [record.values[name] for name in by] or [key]
+        ranks[key] = rank = rank + (tie != last)
+        last = tie
+    ends: list[int] = []
+    lengths = []
+    for key in keys:
+        place = bisect_right(ends, ranks[key])
+        ends[place : place + 1] = [ranks[key]]
+        lengths.append(place + 1)
+    moved, needed = [], len(ends)
+    for key, length in zip(reversed(keys), reversed(lengths), strict=True):
+        if length == needed:
+            needed -= 1
+        else:
+            moved.append(key)
+    return moved[::-1]

@@ -1,0 +1,231 @@
+"""A table's rows as values that can be compared, less the rows that only explain the table."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from engine.errors import Invalid
+from engine.grading.work import Settings
+from engine.shapes.tables import Table
+from engine.shapes.values import (
+    NOT_AVAILABLE,
+    UNCALCULATED,
+    Notation,
+    folded,
+    mismatch,
+    quoted,
+    within,
+)
+
+TOTAL = re.compile(
+    r"(?:[\w-]+ ){0,2}(?:sub-?)?totals?(?:[ :(].{0,25})?|sum|overall|all(?: \w+)?|average|mean",
+    re.I,
+)
+UNIT = re.compile(
+    r"[(\[].{1,20}[)\]]|[^\d]{1,14}(?:[23²³]|0{3}s?|100 ?\w{0,3})?(?:/[^\d]{1,6}[23]?)?|0{3}s"
+)
+UNITS_LABEL = re.compile(
+    r"units?:?|[(\[].*[)\]]|[-–—]*|text|id|name|code|date|y{4}\W?m+\W?d+", re.I
+)
+WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d ?([^\W\d][\w/²³]{0,7}|°[CF]?)")
+KEY_NAME = re.compile(r"(^|[\W_])(id|code|key|no|number|ref|sku|name|date|year)$|Id$", re.I)
+SAMPLE = 2000
+MANY_KEYS = 12
+
+
+class Record(NamedTuple):
+    """A row's cells as typed and as understood. One that cannot be understood holds its error."""
+
+    number: int
+    key: Hashable
+    texts: dict[str, str]
+    values: dict[str, Any]
+
+
+def records_of(table: Table, name: str, check: Settings) -> list[Record]:
+    columns = check["columns"]
+    headings = {column["name"]: table.column(column["name"]) for column in columns}
+    missing = [wanted for wanted, heading in headings.items() if heading is None]
+    if missing and not check.get("standard"):
+        raise Invalid(
+            f"{name} has no column {', '.join(map(quoted, missing))}. Its headings, in row "
+            f"{table.header_row}, are {', '.join(map(quoted, table.columns[:12]))}."
+        )
+    notation = table.notation(
+        h for c in columns if c["type"] != "text" and (h := headings[c["name"]])
+    )
+    names, texts, values = list(headings), [], []
+    for column in columns:
+        heading = headings[column["name"]]
+        cells = [row[heading] for row in table.rows] if heading else [""] * len(table.rows)
+        understood = {text: _value(text, column, notation, check) for text in set(cells)}
+        texts.append(cells)
+        values.append([understood[text] for text in cells])
+    key_values = [held for column, held in zip(columns, values, strict=True) if column.get("key")]
+    keys = zip(*key_values, strict=True) if key_values else range(len(table.rows))
+    rows = zip(
+        table.row_numbers, keys, zip(*texts, strict=True), zip(*values, strict=True), strict=True
+    )
+    return [
+        Record(
+            number, key, dict(zip(names, typed, strict=True)), dict(zip(names, held, strict=True))
+        )
+        for number, key, typed, held in rows
+    ]
+
+
+def without_units(table: Table) -> Table:
+    """Less a first row that gives each column's unit, where the rest of the column is numbers."""
+    if len(table.rows) < 2:
+        return table
+    first, second = table.rows[:2]
+    numeric = [column for column in table.columns if _is_number(second[column])]
+    units = [first[column] for column in numeric if first[column].casefold() not in NOT_AVAILABLE]
+    labels = [first[column] for column in table.columns if column not in numeric]
+    if units and all(map(UNIT.fullmatch, units)) and not any(map(_is_number, units)):
+        if all(map(UNITS_LABEL.fullmatch, labels[:1])):
+            return table._replace(rows=table.rows[1:], row_numbers=table.row_numbers[1:])
+    return table
+
+
+def total_rows(table: Table) -> list[int]:
+    """The rows that are called totals, and a last one with no name that sums a column."""
+    found = [
+        index
+        for index, row in enumerate(table.rows)
+        if (index == len(table.rows) - 1 or len(table.rows) < SAMPLE)
+        and any(map(_is_total, [cell for cell in row.values() if cell][:2]))
+    ]
+    if len(table.rows) > 2 and not table.rows[-1][table.columns[0]]:
+        notation = table.notation(table.columns)
+        for column in table.columns[1:]:
+            with suppress(Invalid):
+                *parts, last = (notation.number(row[column]) for row in table.rows)
+                if last and within(sum(parts, Decimal(0)), last, {"relative": 0.001}):
+                    return [*found, len(table.rows) - 1]
+    return found
+
+
+def without(table: Table, indices: Sequence[int]) -> Table:
+    if not indices:
+        return table
+    kept = sorted(set(range(len(table.rows))) - set(indices))
+    return table._replace(
+        rows=[table.rows[at] for at in kept], row_numbers=[table.row_numbers[at] for at in kept]
+    )
+
+
+def fault(column: Settings, got: Record, want: Record) -> str:
+    """What is wrong with one cell, or ""."""
+    name, tolerance = column["name"], column.get("tolerance", {})
+    value, wanted = got.values[name], want.values[name]
+    if value == wanted:
+        return ""
+    if isinstance(value, Decimal) and isinstance(wanted, Decimal):
+        if column.get("unit") == "%":  # Under such a heading, 19 and 19% are the same.
+            value = value.scaleb(2 * (("%" in got.texts[name]) - ("%" in want.texts[name])))
+        right = within(value, wanted, tolerance) or (
+            "%" in want.texts[name] and within(got.values[name], wanted, tolerance)
+        )
+        return "" if right else f"{name} {mismatch(value, wanted, tolerance)}"
+    if isinstance(wanted, Invalid):
+        value, wanted = folded(got.texts[name]), folded(want.texts[name])
+    if isinstance(value, Invalid):
+        return f"{name} {value}"
+    if value == wanted:
+        return ""
+    found, should = (quoted(r.texts[name]) if r.texts[name] else "empty" for r in (got, want))
+    return f"{name} is {found}, but should be {should}"
+
+
+def described(table: Table, free: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """Each column's name, type and unit. The fewest that tell the rows apart are keys."""
+    sample = table._replace(rows=table.rows[:: len(table.rows) // SAMPLE + 1])
+    notation, columns = sample.notation(table.columns), []
+    for name in table.columns:
+        cells = {row[name] for row in sample.rows if row[name].casefold() not in NOT_AVAILABLE}
+        columns.append({"name": name, **_type(cells - {UNCALCULATED}, notation)})
+    for column in _keys(table, [column for column in columns if column["name"] not in free]):
+        column["key"] = True
+    return columns
+
+
+def _type(cells: set[str], notation: Notation) -> dict[str, str]:
+    if not cells or any(re.fullmatch(r"0\d+|\+\d{7,}", cell) for cell in cells):
+        return {"type": "text"}
+    units = {found[1] if (found := WITH_UNIT.fullmatch(cell)) else "" for cell in cells}
+    unit = units.pop() if len(units) == 1 and any(" " in c or "." in c for c in cells) else ""
+    with suppress(Invalid):
+        for cell in cells:
+            notation.number(cell.removesuffix(unit).strip())
+        return {"type": "number", "unit": unit}
+    with suppress(Invalid):
+        list(map(notation.date, cells))
+        return {"type": "date"}
+    return {"type": "text"}
+
+
+def _keys(table: Table, columns: list[dict[str, Any]]) -> Sequence[dict[str, Any]]:
+    @cache
+    def cells(name: str) -> list[str]:
+        return [row[name].casefold() for row in table.rows]
+
+    def could_be_key(column: dict[str, Any]) -> bool:
+        held = set(cells(column["name"]))
+        if column["type"] == "number":
+            is_named = KEY_NAME.search(column["name"]) or column is columns[0]
+            return bool(is_named) and all(cell.lstrip("-").isdigit() for cell in held)
+        return column["type"] == "text" or not NOT_AVAILABLE & held
+
+    def is_id(keys: Sequence[dict[str, Any]]) -> bool:
+        return len(keys) == 1 and bool(re.search(r"(^|[\W_])id$", keys[0]["name"], re.I))
+
+    candidates = [column for column in columns[:MANY_KEYS] if could_be_key(column)]
+    # Keys stand on the left, and a column further right that happens to be unique is an answer.
+    choices = [keys for size in (1, 2, 3) for keys in combinations(candidates, size)]
+    choices.sort(key=lambda keys: (not is_id(keys), columns.index(keys[-1]), len(keys)))
+    for keys in choices:
+        if len(set(zip(*(cells(key["name"]) for key in keys), strict=True))) == len(table.rows):
+            return keys
+    return []
+
+
+def keyed_by_content(records: list[Record], columns: Sequence[Settings]) -> Iterator[Record]:
+    """For rows with no key: the nth of those that agree in all but their inexact numbers."""
+    loose = [column["name"] for column in columns if column.get("tolerance")]
+    seen: Counter[Hashable] = Counter()
+
+    def size(record: Record) -> list[Any]:
+        return [v if isinstance(v := record.values[name], Decimal) else 0 for name in loose]
+
+    for record in sorted(records, key=size):
+        exact = tuple(value for name, value in record.values.items() if name not in loose)
+        seen[exact] += 1
+        yield record._replace(key=(exact, seen[exact]))
+
+
+def _value(text: str, column: Settings, notation: Notation, check: Settings) -> Any:
+    try:
+        if text == UNCALCULATED or (text and column["type"] == "number"):
+            unit = column.get("unit", "").strip("%")
+            return notation.number(text.removesuffix(unit).strip() if unit else text)
+        if text and column["type"] == "date":
+            return notation.date(text)
+    except Invalid as error:
+        return error.with_traceback(None)
+    return folded(text, check.get("match_case", False))
+
+
+def _is_total(cell: str) -> bool:
+    return cell[0] > "9" and bool(TOTAL.fullmatch(cell))
+
+
+def _is_number(cell: str) -> bool:
+    with suppress(Invalid):
+        return Notation().number(cell).is_finite()
+    return False
