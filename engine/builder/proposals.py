@@ -11,14 +11,15 @@ from pathlib import PurePosixPath
 
 from engine import formats
 from engine.builder.spec import GraderSpec
+from engine.checks.exact import ExactCheck
 from engine.errors import Invalid
 from engine.grading.isolation import command_for
 from engine.grading.work import fitting, in_archive, members
-from engine.prompts import asks
+from engine.prompts import asks, precision
 from engine.shapes.folders import Folder
 from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, Choice, OpenQuestion, Proposal
-from engine.specs.source import Files, TaskSource, VariantSource
+from engine.specs.source import Files, TaskSource, VariantSource, content
 
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*(?:[-*#>|]|\d+[.)] ))|(?<=:)\n")
 MOST_CHECKS = 100
@@ -82,7 +83,14 @@ def propose_for(brief: Brief, name: str) -> Proposal:
         return Proposal(
             [c for p in proposals for c in p.checks], [q for p in proposals for q in p.questions]
         )
-    proposal = brief.propose(first := _first(brief, name))
+    first, given = (
+        _first(brief, name),
+        {content(brief.variant.input[each]) for each in brief.inputs},
+    )
+    if first != name or in_archive(name)[1]:  # Files that are collected, and not made.
+        if all(brief.variant.read(each) in given for each in brief.variant.matching(name)):
+            return Proposal([ExactCheck(file=name, title=name, compare="bytes")])
+    proposal = brief.propose(first)
     for check in proposal.checks:
         check.file, check.title = name, check.title.replace(first, name)
     if not (proposal.checks or proposal.questions):
@@ -111,13 +119,19 @@ def _doubts(brief: Brief, name: str, checks: list[BaseCheck]) -> Iterator[OpenQu
             keep,
         )
     elif said := brief.says(asks.MOSTLY_RIGHT, name) or (
-        not brief.says(asks.SLACK, name) and not is_live and brief.says(asks.ESTIMATE, name)
+        not brief.says(precision.SLACK.pattern, name)
+        and not is_live
+        and brief.says(asks.ESTIMATE, name)
     ):
         yield question(
             f"May {name} differ from yours? The task says: “{said}” If so, judge it by a metric.",
             name,
             keep,
         )
+    elif said := precision.unexplained(
+        sentences, " ".join(s for c in checks for s in c.sentences())
+    ):
+        yield question(f"Do the checks on {name} allow for this? “{said}”", name, "Yes")
 
 
 def _ungraded() -> Choice:

@@ -10,9 +10,10 @@ from engine.errors import Invalid
 from engine.formats import read_as, write
 from engine.grading.work import Outcome, Settings, Work, reference_name, tally
 from engine.shapes.arrays import Arrays
-from engine.specs.brief import Brief, how_close
+from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, Part, Proposal, Sample, Tolerance, ask
 from engine.specs.source import VariantSource
+from engine.specs.tolerances import Numbers
 
 # Single precision keeps about seven digits, and a right answer may be saved in it.
 SINGLE = 2.0**-22
@@ -56,16 +57,20 @@ class ArrayCheck(BaseCheck):
             asked += [key for key in held if "@" not in key]
         proposal, arrays = Proposal(), []
         for key in asked:
-            tolerance: Tolerance | None = Tolerance(absolute=0.001 * (key == "affine"))
+            tolerance = Tolerance(absolute=0.001 * (key == "affine"))
             if held[key].dtype.kind in "iuf" and key != "affine":
                 values = held[key].ravel()[:: held[key].size // SAMPLED + 1]
                 numbers = [Decimal(str(value)) for value in values]
-                tolerance = brief.tolerance(
-                    name, [words[key]] * bool(key), numbers, [words[k] for k in asked]
+                field = Numbers(brief, name, words[key], numbers, [words[each] for each in asked])
+                tolerance = field.tolerance()
+            if tolerance.rounded:
+                # With nothing said, a right answer may be rounded or worked out in single precision.
+                tolerance = Tolerance(absolute=tolerance.absolute, relative=1e-6)
+                asked_of = f"`{key}` in {name}" if key else name
+                proposal.questions.append(
+                    question(f"How close must {asked_of} be? The task does not say.", name)
                 )
-            if tolerance is None:
-                proposal.questions.append(how_close(f"`{key}`" if key else "the values", name))
-            arrays.append(Named(name=key, tolerance=tolerance or Tolerance()))
+            arrays.append(Named(name=key, tolerance=tolerance))
         proposal.checks.append(cls(file=name, arrays=arrays))
         return proposal
 

@@ -12,6 +12,7 @@ from engine.grading.isolation import command_for, printed_by, run_isolated
 from engine.grading.work import Outcome, Settings, Work, raw, tally
 from engine.shapes.decoding import decode
 from engine.shapes.values import PLAIN, Notation, quoted, within
+from engine.specs import tolerances
 from engine.specs.brief import Brief
 from engine.specs.settings import BaseCheck, FileName, Proposal, Tolerance, Words, ask
 from engine.specs.source import VariantSource
@@ -87,7 +88,10 @@ class BehaviourCheck(BaseCheck):
         ]
         if not cases or not (command := command_for(name)):
             return None
-        folder, tolerance = cases[0].rpartition("/")[0], brief.stated(name) or Tolerance()
+        folder, tolerance = (
+            cases[0].rpartition("/")[0],
+            tolerances.stated(brief, name) or Tolerance(),
+        )
         return Proposal([cls(file=name, command=command, cases=folder, tolerance=tolerance)])
 
     def sentences(self) -> Iterator[str]:

@@ -11,10 +11,11 @@ from engine import formats
 from engine.errors import CannotGrade, Invalid
 from engine.grading.advice import advised, mentions, sentences_of
 from engine.grading.work import Outcome, Settings, Work, tally
-from engine.prompts import asks
+from engine.prompts import limits
 from engine.shapes.documents import Document
 from engine.shapes.figures import Figure, figures
 from engine.shapes.values import folded, quoted
+from engine.specs import tolerances
 from engine.specs.alter import with_figures, with_text
 from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, Part, Proposal, Sample, Tolerance, Words, ask
@@ -86,11 +87,16 @@ class FactsCheck(BaseCheck):
             is_small = found.text.isdigit() and size <= 31
             is_given = size in brief.prompt_figures or size in brief.input_figures
             if not (found.is_year or is_small or is_given):
-                tolerance = brief.figure_tolerance(name, found)
+                tolerance = tolerances.of_figure(brief, name, found)
                 of = said.about[0] if len(said.about) == 1 else ""
                 facts.setdefault(
                     size, Fact(value=found.text, name=said.label[:80], of=of, tolerance=tolerance)
                 )
+        # Beside a table of the figures that were asked for, prose tends to work out more.
+        tabled = {
+            abs(f.value) for b in document.blocks if b.rows for f in figures(b.plain, document.text)
+        }
+        facts = {size: fact for size, fact in facts.items() if size in tabled} or facts
         asked = f"Which facts must {name} state?"
         if not (facts or choice):
             return Proposal(questions=[question(f"{asked} Add a check for them.", name)])
@@ -99,8 +105,8 @@ class FactsCheck(BaseCheck):
             figures=list(facts.values())[:MOST_PROPOSED],
             options=options,
             choice=choice,
-            most_pages=asks.most(brief.about(name), "slides|pages") if document.pages else 0,
-            most_words=asks.most(brief.about(name), "words"),
+            most_pages=limits.most(brief.about(name), "slides|pages") if document.pages else 0,
+            most_words=limits.most(brief.about(name), "words"),
         )
         asked += " These are taken from your own. Remove any that the task does not ask for, and add what is missing."
         return Proposal([check], [question(asked, name, "These are the facts")])

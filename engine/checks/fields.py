@@ -23,7 +23,7 @@ from engine.shapes.trees import (
     values_at,
 )
 from engine.shapes.values import Notation, folded, mismatch, quoted, same_moment, within
-from engine.specs.brief import Brief, how_close
+from engine.specs.brief import Brief, question
 from engine.specs.settings import (
     MATCH_CASE,
     TEXTUAL,
@@ -35,6 +35,7 @@ from engine.specs.settings import (
     ask,
 )
 from engine.specs.source import VariantSource
+from engine.specs.tolerances import Numbers
 from engine.specs.wording import case, code
 
 ABSENT: Any = object()
@@ -89,12 +90,18 @@ class JsonCheck(BaseCheck):
             if brief.leaves_out(name, "".join(names[path]), values, others):
                 continue
             numbers = [value for value in values if type(value) is Decimal]
-            tolerance = (
-                brief.tolerance(name, names[path], numbers, others) if numbers else Tolerance()
+            field = Numbers(brief, name, "".join(names[path]), numbers, others)
+            fields.append(
+                JsonField(path=path, tolerance=field.tolerance() if numbers else Tolerance())
             )
-            if tolerance is None:
-                proposal.questions.append(how_close(f"`{path}`", name))
-            fields.append(JsonField(path=path, tolerance=tolerance or Tolerance()))
+            if word := brief.unknown_word(value for value in values if isinstance(value, str)):
+                asked = (
+                    f"Must `{path}` in {name} be worded as yours is? The task never has “{word}”."
+                )
+                proposal.questions.append(question(asked, name))
+        if brief.text and others and not any(map(brief.is_given, others)):
+            asked = f"Must {name} have the same fields as yours? The task names none of them."
+            proposal.questions.append(question(asked, name, "Yes, tell the agent these fields"))
         lists = list(_lists(document))
         ordered = bool(brief.order(name))
         keys = [] if ordered else filter(None, map(_list_key, lists))
@@ -145,7 +152,7 @@ def _paths(value: Any, path: str, brief: Brief) -> Iterator[tuple[str, Any]]:
         # Keys that are data, such as invoice numbers, are part of the answer and no field names.
         is_data = len(value) > MANY_KEYS or (
             not all(map(brief.prompt.names, value))
-            and (all(re.search(r"\d\d", key) for key in value) or brief.are_input_values(value))
+            and (all(re.search(r"\d\d", key) for key in value) or _are_data(value, path, brief))
         )
         for key, item in value.items():
             yield from _paths(item, joined(path, ANY_KEY if is_data else key), brief)
@@ -154,6 +161,16 @@ def _paths(value: Any, path: str, brief: Brief) -> Iterator[tuple[str, Any]]:
             yield from _paths(item, path + ANY_ITEM, brief)
     else:
         yield path, value
+
+
+def _are_data(value: dict[str, Any], path: str, brief: Brief) -> bool:
+    """Like values, under keys that come from the input or that the prompt cannot have meant."""
+    is_even = len(value) > 1 and len({type(item) for item in value.values()}) == 1
+    is_unnamed = bool(brief.text) and not any(map(brief.prompt.names, value))
+    is_map = is_even and is_unnamed and not path.endswith(ANY_ITEM)
+    return brief.are_input_values(value) or (
+        is_map and (bool(path) or all(map(brief.is_given, value)))
+    )
 
 
 def _lists(value: Any) -> Iterator[list[Any]]:

@@ -9,13 +9,13 @@ from engine.errors import Invalid
 from engine.formats import read_as, write
 from engine.grading import records as rows
 from engine.grading.work import Outcome, Settings, Work, reference_name, tally
-from engine.prompts import asks
+from engine.prompts import asks, precision
 from engine.shapes.geometry import METRES_IN_A_DEGREE, Features
-from engine.shapes.values import half_place
 from engine.specs.brief import Brief, question
 from engine.specs.columns import Column, propose_columns
 from engine.specs.settings import BaseCheck, Proposal, Sample, ask
 from engine.specs.source import VariantSource
+from engine.specs.tolerances import Numbers
 from engine.specs.wording import figure
 
 
@@ -42,19 +42,19 @@ class GeometryCheck(BaseCheck):
         columns = propose_columns(brief, name, table, proposal) if table.columns else []
         columns = [column for column in columns if brief.is_given(column.name) or not brief.text]
         if any(brief.prompt.names(column.name) for column in columns) and not brief.says(
-            asks.KEEP_ALL, name
+            asks.UNCHANGED, name
         ):
             columns = [column for column in columns if brief.prompt.names(column.name)]
         corners = [Decimal(str(v)) for v in shapely.get_coordinates(layer.geometries)[:500].ravel()]
         unit = METRES_IN_A_DEGREE if layer.in_degrees else 1
-        distance = next(filter(None, map(asks.metres, brief.grading_sentences(name))), 0)
-        if (
-            not distance
-            and (stated := brief.tolerance(name, ["coordinates"], corners, table.columns))
-            is not None
-        ):
-            step = stated.absolute or float(min(map(half_place, corners), default=0))
-            distance = float(f"{step * unit * math.sqrt(2):.2g}")
+        sentences = (text for text in brief.about(name) if not precision.is_condition(text))
+        distance = next(filter(None, map(precision.metres, sentences)), 0)
+        field = Numbers(brief, name, "coordinates", corners, table.columns)
+        if not distance and (said := field.stated() or field.by_rounding()):
+            distance = float(f"{said.absolute * unit * math.sqrt(2):.2g}")
+        elif not distance and corners and field.is_copied:
+            # Six decimals of a degree, or a tenth of a metre, is how layers are usually saved.
+            distance = 0.1
         if not distance:
             asked = f"How far may a boundary or point in {name} lie from yours? 1 metre is only a guess."
             proposal.questions.append(question(asked, name))

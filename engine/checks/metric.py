@@ -16,7 +16,7 @@ from engine.grading.metrics import METRICS, Pairs
 from engine.grading.records import described
 from engine.grading.sql import rows_of
 from engine.grading.work import Outcome, Settings, Work, listing, raw, reference_name
-from engine.prompts import asks
+from engine.prompts import limits
 from engine.shapes.arrays import Arrays
 from engine.shapes.documents import Document
 from engine.shapes.leaves import number
@@ -87,9 +87,13 @@ class MetricCheck(BaseCheck):
 
     @classmethod
     def propose(cls, brief: Brief, name: str) -> Proposal | None:
-        found = asks.thresholds(brief.about(name))
+        found = limits.thresholds(brief.about(name))
         if not found or (formats.shape_of(name) is Document and formats.suffix(name) != "txt"):
             return None
+        with suppress(Invalid):  # A table of metrics is an answer like any other.
+            headings = " ".join(rows_of(brief.variant.read(name), name).columns)
+            if limits.METRIC.search(headings.replace("_", " ")):
+                return None
         said = " ".join(brief.about(name))
         top = re.search(r"(?i)ndcg ?(?:@|at) ?(\d+)", said)
         settings: dict[str, Any] = {

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -19,13 +19,15 @@ from engine.shapes.figures import Figure, figures
 from engine.shapes.tables import Sheets, position
 from engine.shapes.values import Notation, mismatch, quoted, within
 from engine.specs.alter import with_figures
-from engine.specs.brief import Brief, how_close, question
+from engine.specs.brief import Brief, question
 from engine.specs.settings import TEXTUAL, BaseCheck, Promise, Proposal, Sample, Tolerance, ask
 from engine.specs.source import VariantSource
+from engine.specs.tolerances import Numbers
 
 LABELLED = re.compile(r"[-*#\s]*([^\W\d][^:=\t]{0,60}?)\**\s*[:=\t]\**\s*(\S.*)")
 DENIAL = re.compile(r"(?:\bnot|n't|\brather than|\binstead of)\s*$", re.IGNORECASE)
 HEDGE = re.compile(r"(?:\s*[^\W\d]+)?[\s,]*\b(?:or|to)(?: (?:maybe|perhaps|possibly))?\s*", re.I)
+SEVERAL = r"(?i)\band (?:also )?(?:how many|the (?:number|count)|what|which)|\bboth\b|\b(?:two|three) (?:numbers|figures|things)|\bhow many\b.*\band\b"
 MOST_RIVALS = 3
 MOST_WORDS = 60
 
@@ -69,7 +71,7 @@ class NumberCheck(BaseCheck):
             or brief.text == ""
             or brief.says(rf"{re.escape(next(iter(pairs), ''))}`?\s*[:=]", name)
         ):
-            return cls._for_labels(brief, name, pairs) if pairs else None
+            return cls.for_labels(brief, name, pairs) if pairs else None
         found = list(figures(text))
         if (
             not found
@@ -79,14 +81,13 @@ class NumberCheck(BaseCheck):
             return None
         own = [f for f in found if not f.is_year and abs(_as_meant(f)) not in brief.prompt_figures]
         # Beside the answer, a sentence often counts what it was worked out from.
-        if len({f.value for f in own}) > 1 and brief.says(
-            r"\b(?:one|single) (?:number|figure|value)", name
-        ):
+        if len({f.value for f in own}) > 1 and not brief.says(SEVERAL, name):
             own = [f for f in own if not f.text.isdigit()] or own
+            own = [f for f in own if abs(f.value) not in brief.input_figures] or own
         best = max(own or found, key=lambda each: len(each.value.as_tuple().digits))
         if len(text.split()) > 2 and not own:
             return None
-        proposal = cls._proposed(brief, name, best, [], position=found.index(best) + 1)
+        proposal = Proposal([cls._proposed(brief, name, best, [], position=found.index(best) + 1)])
         if len({each.value for each in own}) > 1 or (
             len(text.split()) > 2 and brief.names_an_input_value(text)
         ):
@@ -95,14 +96,13 @@ class NumberCheck(BaseCheck):
         return proposal
 
     @classmethod
-    def _for_labels(cls, brief: Brief, name: str, pairs: dict[str, str]) -> Proposal:
+    def for_labels(cls, brief: Brief, name: str, pairs: dict[str, str]) -> Proposal:
         proposal = Proposal()
         for label, rest in pairs.items():
             found = list(figures(rest))
             if found and not rest[0].isalpha():
                 one = cls._proposed(brief, name, found[0], list(pairs), label=label, title=label)
-                proposal.checks += one.checks
-                proposal.questions += one.questions
+                proposal.checks.append(one)
             elif not brief.leaves_out(name, label, [rest], list(pairs)):
                 proposal.checks.append(ExactCheck(file=name, label=label, title=label))
         if brief.text and not all(map(brief.prompt.names, pairs)):
@@ -112,16 +112,13 @@ class NumberCheck(BaseCheck):
 
     @classmethod
     def _proposed(
-        cls, brief: Brief, name: str, found: Figure, others: list[str], **settings: object
-    ) -> Proposal:
-        names = [str(settings["label"])] if others else []
-        tolerance = brief.tolerance(
-            name, names, [_as_meant(found)], others, in_hundreds=found.is_percent
+        cls, brief: Brief, name: str, found: Figure, others: list[str], **settings: Any
+    ) -> Self:
+        label = settings.get("label", "")
+        numbers = Numbers(
+            brief, name, label, [_as_meant(found)], others, in_hundreds=found.is_percent
         )
-        check = cls.model_validate(
-            {"file": name, "in_words": True, "tolerance": tolerance or {}, **settings}
-        )
-        return Proposal([check], [how_close("the number", name)] * (tolerance is None))
+        return cls(file=name, in_words=True, tolerance=numbers.tolerance(), **settings)
 
     def sentences(self) -> Iterator[str]:
         number = f"a number in {self.unit}" if self.unit else "a number"
@@ -150,7 +147,7 @@ class NumberCheck(BaseCheck):
         allowed = Decimal(str(self.tolerance.around(float(want))))
         steps = {
             "within the tolerance": allowed * 9 / 10,
-            "past the tolerance": allowed * 12 / 10 or 1,
+            "past the tolerance": Decimal(str(self.tolerance.past(float(want)))),
         }
         for label, step in list(steps.items())[not allowed : 1 if self.scale else 2]:
             content = with_figures(data, name, {want: want + step})

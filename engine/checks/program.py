@@ -23,6 +23,7 @@ from engine.grading.work import Files, Outcome, Settings, Work, raw, reference_n
 from engine.shapes.decoding import decode
 from engine.shapes.tables import Sheets
 from engine.shapes.values import cell_text
+from engine.specs import tolerances
 from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, FileName, Proposal, Tolerance, ask, parse_check
 from engine.specs.source import VariantSource
@@ -173,7 +174,7 @@ def _checks_of(brief: Brief, program: str, file: str) -> list[Any]:
         with suppress(Invalid):
             if checks := brief.propose(file).checks:
                 return checks
-    tolerance = brief.stated(program) or Tolerance(relative=1e-6)
+    tolerance = tolerances.stated(brief, program) or Tolerance(relative=1e-6)
     if formats.shape_of(file) is Sheets:
         ordered = bool(brief.order(program))
         return [

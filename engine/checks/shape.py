@@ -9,6 +9,7 @@ from pydantic import model_validator
 from engine.formats import read_as, write
 from engine.grading.work import Outcome, Settings, Work, reference_name
 from engine.shapes.geometry import Mesh
+from engine.specs import tolerances
 from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, Proposal, Sample, ask
 from engine.specs.source import VariantSource
@@ -44,7 +45,7 @@ class ShapeCheck(BaseCheck):
     @classmethod
     def propose(cls, brief: Brief, name: str) -> Proposal:
         diagonal = np.linalg.norm(np.ptp(read_shape(brief.variant.read(name), name).points, axis=0))
-        if (stated := brief.stated(name)) and stated.absolute:
+        if (stated := tolerances.stated(brief, name)) and stated.absolute:
             return Proposal([cls(file=name, max_distance=stated.absolute)])
         guess = float(f"{diagonal / 200:.1g}") or 0.001
         asked = f"How far may the shape in {name} lie from yours? {figure(guess)} is only a guess."

@@ -3,17 +3,21 @@
 import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from engine.checks.number import NumberCheck
 from engine.errors import Invalid
 from engine.formats import format_of, read_as, read_table, shape_of
 from engine.grading import records as rows
 from engine.grading.records import Record
 from engine.grading.work import Outcome, Settings, Work, raw, reference_name, tally
 from engine.prompts import asks
+from engine.prompts.prompt import name_pattern
 from engine.shapes.documents import Document
 from engine.shapes.leaves import number
 from engine.shapes.tables import Sheets, Table, heading_key
@@ -38,6 +42,7 @@ WANTS_TOTAL = (
     r"\b(?:totals?|summary) (?:row|line)|\b(?:row|line)\b[^.;]{0,40}[`\"'*]total|\bgrand total"
     r"|\b(?:last|final|bottom) (?:row|line)\b[^.;]*\btotal"
 )
+ORDER_WORD = re.compile(r"(?i)\b(?:sort|order|rank|first)")
 EXCUSES_TOTAL = (
     r"\b(?:optional|fine|welcome|ok|okay|if you|may|can|feel free|ignored?|harmless|mind|no)\b"
 )
@@ -107,6 +112,10 @@ class TableCheck(BaseCheck):
             ]
             asked = [t for t in tables if brief.prompt.names(t.sheet) or _is_listed(brief, t)]
             tables = asked or tables
+        if len(tables) == 1 and not book.is_headed and _is_of_statistics(brief, tables[0]):
+            return NumberCheck.for_labels(
+                brief, name, dict(tuple(row.values()) for row in tables[0].rows)
+            )  # type: ignore[misc]
         proposal = Proposal()
         for table in tables:
             cls._propose_one(brief, name, book, table, proposal, is_one=len(tables) == 1)
@@ -137,11 +146,7 @@ class TableCheck(BaseCheck):
         columns = propose_columns(brief, name, rows.without(table, totals), proposal, book.keys)
         is_named = book.keys or all(brief.is_given(column.name) for column in columns)
         order = "" if table.sheet == "definitions" and book.keys else brief.order(name)
-        names = [column.name for column in columns]
-        by = [each for each in names if asks.names_any(order, [each, *each.split("_")])]
-        is_tied = not re.search(
-            r"(?i)\b(?:same|input|original) (?:\w+ )?order|\border (?:of|they)", order
-        )
+        by = _sorted_by(order, rows.without(table, totals), columns)
         sheet = table.sheet if book.is_headed and len(book.sheets) > 1 else ""
         sheet = sheet or (table.sheet if not is_one and brief.prompt.names(table.sheet) else "")
         proposal.checks.append(
@@ -150,9 +155,9 @@ class TableCheck(BaseCheck):
                 file=name,
                 sheet=sheet or (table.sheet if not is_one and not brief.text else ""),
                 columns=columns,
-                ordered=bool(order),
-                order_by=by if order and is_tied else [],
-                any_order=not order and not any(column.key for column in columns),
+                ordered=by is not None,
+                order_by=by or [],
+                any_order=by is None and not any(column.key for column in columns),
                 allow_extra=bool(book.keys) and table.sheet == "definitions",
                 totals_optional=bool(totals) and not is_wanted,
                 any_headings=bool(brief.text) and not is_named,
@@ -223,6 +228,48 @@ class TableCheck(BaseCheck):
             for label, is_right, cell in column.altered(body.rows[0][heading]):
                 changed = [body.rows[0] | {heading: cell}, *body.rows[1:]]
                 yield Sample(label, is_right, with_rows(data, name, table, changed))
+
+
+def _sorted_by(order: str, table: Table, columns: list[Column]) -> list[str] | None:
+    """The columns by which the rows are in the order that is asked for, as far as can be seen.
+
+    Empty where the whole order counts, and None where none is asked for.
+    """
+    if not order or re.search(
+        r"(?i)\b(?:same|input|original) (?:\w+ )?order|\border (?:of|they)", order
+    ):
+        return [] if order else None
+    records = rows.records_of(table, "", {"columns": [column.model_dump() for column in columns]})
+
+    def is_sorted(by: list[str], name: str) -> bool:
+        ties = groupby(records, lambda record: [record.values[each] for each in by])
+        runs = [[record.values[name] for record in run] for _, run in ties]
+        with suppress(TypeError):
+            ways = (all(run == sorted(run, reverse=way) for run in runs) for way in (False, True))
+            return any(len(set(run)) > 1 for run in runs) and any(ways)
+        return False
+
+    def mention(name: str) -> int:
+        patterns = map(name_pattern, [name, *(word for word in name.split("_") if len(word) > 2)])
+        start = ORDER_WORD.search(order)
+        found = (m.start() for p in patterns for m in p.finditer(order))
+        return min((abs(at - (start.start() if start else 0)) for at in found), default=len(order))
+
+    by: list[str] = []
+    for name in sorted((column.name for column in columns), key=mention):
+        if (not by or mention(name) < len(order)) and is_sorted(by, name):
+            by.append(name)
+    return by
+
+
+def _is_of_statistics(brief: Brief, table: Table) -> bool:
+    """Rows like `net_total, 12.50` and `share, 0.1234`, each a field with its own precision."""
+    if len(table.columns) != 2 or len(table.rows) > 30:
+        return False
+    labels, cells = ([row[column] for row in table.rows] for column in table.columns)
+    is_named = len(set(labels)) == len(labels) and all(map(brief.prompt.names, labels))
+    places = {cell.partition(".")[2].isdigit() and len(cell.partition(".")[2]) for cell in cells}
+    return is_named and len(places) > 1 and not brief.are_input_values(labels)
 
 
 def _is_listed(brief: Brief, table: Table) -> bool:

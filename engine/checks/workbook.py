@@ -19,9 +19,10 @@ from engine.prompts import asks
 from engine.prompts.prompt import name_pattern
 from engine.shapes.tables import Sheets
 from engine.shapes.values import PLAIN, UNCALCULATED, folded, mismatch, quoted, within
-from engine.specs.brief import Brief, how_close, question
+from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, Choice, Part, Proposal, Sample, Tolerance, Words, ask
 from engine.specs.source import VariantSource
+from engine.specs.tolerances import Numbers
 
 UNITS = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|(?:,| in)? ?(?:[$€£%]|\b(?:usd|eur|gbp)\b) ?(?:'?000s?|[km])?$"
@@ -73,14 +74,10 @@ class WorkbookCheck(BaseCheck):
         for label in asked or named or computed[-3:]:
             text = model.text(labels[label])
             numbers = [Decimal(text)] * bool(PLAIN.fullmatch(text))
-            tolerance = (
-                brief.tolerance(name, [label], numbers, asked, is_scaled=True)
-                if numbers
-                else Tolerance()
+            field = Numbers(brief, name, label, numbers, asked, may_be_count=False)
+            results.append(
+                Result(label=label, tolerance=field.tolerance() if numbers else Tolerance())
             )
-            if tolerance is None:
-                proposal.questions.append(how_close(f"“{label}”", name))
-            results.append(Result(label=label, tolerance=tolerance or Tolerance()))
         if not results:
             text = f"Which results of {name} count? None stands next to a label, as a check needs."
             return Proposal(questions=[question(text, name)])
@@ -110,20 +107,20 @@ class WorkbookCheck(BaseCheck):
         return proposal
 
     def _drivers(self, brief: Brief, model: "Model", labels: dict[str, "Cell"]) -> list[str]:
-        """The given numbers that move a result. A small whole one may set the model's size."""
+        """The given numbers that move a result. One may set the model's size, and cannot change."""
         wish = " ".join(
             text for text in brief.about(self.file) if re.search(asks.CHANGE, text, re.I)
         )
+        formulas = sum(map(model.is_formula, model.cells))
         before, found = [model.result(each.label) for each in self.results], []
         for label, cell in labels.items():
             if model.is_formula(cell) or not PLAIN.fullmatch(text := model.text(cell)):
                 continue
             value, is_wished = abs(Decimal(text)), bool(name_pattern(label).search(wish))
             is_given = value in brief.input_figures or value in brief.prompt_figures
-            is_structure = (
-                text.isdigit() and (value <= 400 or 1900 < value < 2100) and not is_wished
-            )
-            if is_given and value and not (is_structure and re.search(asks.PERIODS, label, re.I)):
+            is_period = text.isdigit() and re.search(asks.PERIODS, label, re.IGNORECASE)
+            is_size = is_period and (formulas >= 2 * value or 1900 < value < 2100)
+            if is_given and value and not is_size:
                 after = model.changed(
                     [cell], _factor(float(text)), [each.label for each in self.results]
                 )
@@ -153,8 +150,8 @@ class WorkbookCheck(BaseCheck):
             if not PLAIN.fullmatch(text := model.result(result.label)) or self.scale:
                 continue
             allowed = result.tolerance.around(float(text))
-            steps = {"past": f"+{allowed * 1.2 or 1}"}
-            if result.tolerance:
+            steps = {"past": f"+{result.tolerance.past(float(text))}"}
+            if allowed:
                 steps["within"] = (
                     f"*{1 + result.tolerance.relative * 0.8}+{result.tolerance.absolute * 0.8 * (not result.tolerance.relative)}"
                 )

@@ -148,11 +148,15 @@ def _asks_a_model(card: Mapping[str, Any]) -> bool:
 
 def _dockerfile(package: Package, folders: dict[str, str]) -> str:
     software, stage = _software(Declaration.from_folder(package.folder))
+    ours = package.card.get("fivegate")
+    built = ours.get("libraries") if isinstance(ours, dict) else None
+    needed = built if isinstance(built, list) else []
+    libraries = [name for name in debian.LIBRARIES if name in debian.USUAL or name in needed]
     roots = sorted({"home", *(Path(folder).parts[1] for folder in folders.values())})
     lines = [
         "ARG BASE_IMAGE=standard",
         f"FROM python:{debian.TARGET.python}-slim-{debian.SUITE} AS standard",
-        f"RUN pip install --no-cache-dir {shlex.join(debian.library_pins())}",
+        f"RUN pip install --no-cache-dir {shlex.join(debian.library_pins(libraries))}",
         "",
         f"FROM ${{BASE_IMAGE}} AS {BASE_IMAGE}",
         # Podman 4.3 takes a stage with no instruction for its own, and may delete its image.

@@ -7,6 +7,7 @@ read         (data, name) -> shape. Invalid's message may call the file "It"
 write        (shape, like) -> bytes, always the same. `like` is a file whose style it may keep
 LIBRARIES    Optional: what it imports, by pip's names. Import them inside the functions
 KEYS         For records whose fields the format itself names: those that tell them apart
+CORE         With KEYS: the other fields that count even where a prompt does not name them
 MAX_BYTES    Optional: its own limit
 recognises   For a binary format: (data) -> bool. The content then tells it, whatever the name
 editable     Optional: (data, named) -> views for the audit that keep the file's own style

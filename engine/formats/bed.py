@@ -8,6 +8,7 @@ NAME = "a BED file"
 SUFFIXES = ("bed",)
 SHAPE = Sheets
 KEYS = ("chrom", "start", "end")
+CORE = ("strand",)
 COLUMNS = ["chrom", "start", "end", "name", "score", "strand"]
 
 

@@ -9,6 +9,7 @@ NAME = "a FASTA file"
 SUFFIXES = ("fasta", "fa", "fna", "faa")
 SHAPE = Sheets
 KEYS = ("id",)
+CORE = ("sequence",)
 LIBRARIES = ("biopython",)
 
 

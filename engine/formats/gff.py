@@ -11,6 +11,7 @@ NAME = "a GFF file"
 SUFFIXES = ("gff", "gff3", "gtf")
 SHAPE = Sheets
 KEYS = ("seqid", "type", "start", "end")
+CORE = ("strand", "attributes.ID")
 FIXED = ("seqid", "source", "type", "start", "end", "score", "strand", "phase")
 ATTRIBUTE = re.compile(r'\s*([^\s=;]+)[= ]"?([^;]*?)"?\s*(?:;|$)')
 

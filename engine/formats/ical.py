@@ -11,6 +11,7 @@ NAME = "an iCalendar file"
 SUFFIXES = ("ics", "ical")
 SHAPE = Sheets
 KEYS = ("start", "summary")
+CORE = ("end",)
 LIBRARIES = ("icalendar", "recurring-ical-events")
 TEXTS = ("summary", "location", "description")
 MOST_EVENTS = 5000

@@ -11,6 +11,7 @@ SUFFIXES = ("pdb",)
 SHAPE = Sheets
 LIBRARIES = ("biopython",)
 KEYS = ("model", "chain", "residue number", "atom")
+CORE = ("residue name", "x", "y", "z")
 COLUMNS = (*KEYS, "residue name", "x", "y", "z", "occupancy", "B-factor")
 
 

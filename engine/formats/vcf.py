@@ -15,6 +15,7 @@ NAME = "a VCF file"
 SUFFIXES = ("vcf",)
 SHAPE = Sheets
 KEYS = ("CHROM", "POS", "REF", "ALT", "definition")
+CORE = ()
 LIBRARIES = ("vcfpy",)
 FIXED = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER")
 DEFINED = ("contig", "FILTER", "INFO", "FORMAT")

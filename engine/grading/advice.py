@@ -14,7 +14,7 @@ CLAUSE_END = re.compile(
 URGES = re.compile(
     r"\b(?:recommend|advi[sc]e|propos(?:e\b|al is)|approv|should|choose|choice|chosen|select|award"
     r"|go(?:ing)? (?:with|for|ahead)|proceed|opt for|prefer|urge|suggest|endors|adopt|decision|verdict"
-    r"|conclusion|pick|favou?r|we (?:will|must)|let's|ought)",
+    r"|conclu(?:sion|de)|roll(?:ing)? out|ship|launch|switch to|pick|favou?r|we (?:will|must)|let's|ought)",
     re.IGNORECASE,
 )
 PRAISES = re.compile(r"\b(?:best|better|winner|wins|right (?:one|option|call)|way to go)\b", re.I)
@@ -63,7 +63,12 @@ def advised(document: Document, options: list[str]) -> set[str]:
         for sentence in lines:
             named = [option for option in options if mentions(option).search(sentence)]
             for clause in CLAUSE_END.split(sentence) if named else ():
-                urges = URGES.search(clause) or is_under_heading
+                is_bare = (
+                    len(clause.split()) <= 4
+                    and sentence is lines[-1]
+                    and block is document.blocks[-1]
+                )
+                urges = URGES.search(clause) or is_under_heading or is_bare
                 found = [(o, m) for o in named if (m := mentions(o).search(clause))]
                 kept = [(o, m) for o, m in found if not SET_ASIDE.search(clause[: m.start()])]
                 # In "Lease, not Buy" the denial has found its object.
@@ -72,6 +77,9 @@ def advised(document: Document, options: list[str]) -> set[str]:
                     rest = rest.replace(SET_ASIDE.search(clause[: match.start()])[0], " ")  # type: ignore[index]
                 if not found or DOUBTS.search(clause) or (len(kept) > 1 and " or " in clause):
                     continue
+                # An option may itself be called "reject".
+                for option in named:
+                    rest = mentions(option).sub(" ", rest)
                 if DENIES.search(rest):
                     denied.update(option for option, _ in kept if urges)
                 elif urges or PRAISES.search(clause):

@@ -13,6 +13,7 @@ from engine.errors import Invalid
 from engine.grading.work import Settings
 from engine.shapes.tables import Table
 from engine.shapes.values import (
+    CLOCK,
     NOT_AVAILABLE,
     UNCALCULATED,
     Notation,
@@ -218,6 +219,8 @@ def _value(text: str, column: Settings, notation: Notation, check: Settings) -> 
             return notation.date(text)
     except Invalid as error:
         return error.with_traceback(None)
+    if clock := ":" in text and CLOCK.fullmatch(text):
+        return f"{clock[1]:0>2}:{clock[2]}:{clock[3] or '00'}"
     return folded(text, check.get("match_case", False))
 
 

@@ -14,9 +14,7 @@ from engine.shapes.documents import Document
 from engine.shapes.geometry import Features
 from engine.shapes.tables import Sheets, Table
 from engine.shapes.trees import Tree, value_text
-from engine.shapes.values import NOT_AVAILABLE, Notation, folded
-
-CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?")
+from engine.shapes.values import CLOCK, NOT_AVAILABLE, Notation, folded
 
 
 def identifier(name: str) -> str:

@@ -2,54 +2,54 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
 
+from engine.prompts.precision import ROUNDING
 from engine.prompts.prompt import Prompt, name_pattern
-from engine.shapes.figures import figures
 
-COUNTS = {
-    word: n
-    for n, word in enumerate(
-        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-    )
-}
-COUNT = rf"\d+|{'|'.join(COUNTS)}"
-SLACK = r"\bwithin\b|±|\+/-|\btoleran|\bgive or take|\b(?:off|out) by\b|\baccura|\bgood to\b"
-ROUNDING = re.compile(
-    rf"\b(?P<places>{COUNT}|no|a single)(?: or more)?[ -]?(?:decimals?\b|d\.?p\b|places\b)"
-    rf"|\b(?P<digits>{COUNT})[ -]?(?:significant|sig\.? ?fig|s\.f\b)"
-    r"|\b(?:nearest|round\w*(?: \w+)? to|to the|whole)(?: (?:whole|the|a))? [$€£]?"
-    r"(?P<unit>cents?|penny|pence|pennies|tenth|hundredth|thousandth|hundred|thousand|0\.0*1|10+"
-    r"|(?:number|integer|pound|dollar|euro|unit|percent|minute|second|day|metre|meter|gram)s?)\b",
+ANSWER = (
+    r"(?:plan|schedule|rot[ae]|roster|timetable|assignment|allocation|packing|route|selection"
+    r"|solution|combination|portfolio|seating|mix|slate|line-?up|grouping|pairing|answer)s?"
+)
+MANY_ANSWERS = re.compile(
+    rf"\b(?:any|whichever|whatever) (?:\w+ ){{0,2}}{ANSWER}\b(?! (?:of (?:the )?(?:rows|columns)|within|to the))"
+    r"|\bany \w+(?: \w+)? (?:that|which) (?:works|fits|satisf|meets|respects|obeys|keeps|scores)"
+    r"|\bfeasible\b|\bminimi[sz]|\bmaximi[sz]|\boptim(?:al|um|i[sz])|\bnot (?:be )?unique"
+    r"|\bas (?:few|little|cheap\w*|short|low|high|many|much|even\w*) (?:\w+ ){0,3}as (?:possible|you can)"
+    r"|\b(?:\w+est|most|least) (?:\w+ ){0,4}(?:you can|possible)\b"
+    rf"|\b(?:several|many|multiple|more than one|lots of|plenty of|other) (?:\w+ ){{0,2}}{ANSWER}\b"
+    r"|(?:\bneed ?not|\bneedn't|n't (?:have|need) to) (?:match|be the (?:same|best))"
+    r"|\b(?:labels|numbering) (?:themselves )?do(?:es)? ?(?:not|n't) matter"
+    r"|\b(?:number|label) (?:the \w+|them) (?:how(?:ever)?|as) you",
     re.IGNORECASE,
 )
-PLACES = {"cent": 2, "penny": 2, "pence": 2, "pennie": 2, "tenth": 1, "hundredth": 2}
-PLACES |= {"thousandth": 3, "hundred": -2, "thousand": -3}
-METRES = {"mm": 0.001, "millimet": 0.001, "cm": 0.01, "centimet": 0.01, "km": 1000, "kilomet": 1000}
-MANY_ANSWERS = (
-    r"\bany (?:\w+ ){0,2}(?:plan|schedule|rot[ae]|roster|timetable|assignment|allocation|packing"
-    r"|route|selection|solution|layout|arrangement|combination|portfolio|seating|mix|set|subset)s?\b"
-    r"(?! (?:of (?:the )?(?:rows|columns|sheets?|slides)|is (?:fine|ok)\W*$))"
-    r"|\bfeasible\b|\bminimi[sz]|\bmaximi[sz]|\boptim(?:al|um|i[sz])|\bas (?:few|little|cheap\w*"
-    r"|short|low|high|many|much) (?:\w+ ){0,2}as (?:possible|you can)|\bnot (?:be )?unique"
-    r"|\b(?:several|many|multiple|more than one|lots of|plenty of) (?:\w+ ){0,2}(?:solution|answer"
-    r"|schedule|route|plan|way|rot[ae]|roster)s?\b|\b(?:need not|n't (?:have|need) to) (?:match|be "
-    r"the (?:same|best))|\b(?:labels|names|numbering) (?:themselves )?do(?:es)? not matter"
+PLANNING = re.compile(
+    r"\b(?:plan|schedule|rot[ae]|roster|timetable|assign|allocate|pack|route|seat|arrange|draw up)\b"
+    r"|\b(?:choose|pick|select|decide|work out|tell me) (?:which|who|a set|\d+|the \w+ to)\b"
+    r"|\b(?:split|divide|put|sort|group|load|place|fit|give|book) (?:\w+ ){1,4}(?:into|onto|among|across|between)\b",
+    re.IGNORECASE,
 )
-PLANNING = (
-    r"\b(?:plan|schedul|rot[ae]\b|roster|timetabl|assign|allocat|pack|rout|select|choos|pick|seat"
-    r"|load|cut|book|slot|arrang|fund|staff|group|split|put|place|fit)"
-)
-CONSTRAINT = (
-    r"\bat (?:most|least)\b|\bno (?:more|fewer|less) than\b|\b(?:not|never|cannot|n't) (?:\w+ )?exceed"
-    r"|\bexactly (?:once|one)\b|\bcapacity|\bbudget|\boverlap|\bclash|\bsame (?:time|slot)|\bmaximum"
-    r"|\b(?:nobody|no one|no \w+) (?:\w+ ){0,3}(?:twice|more than|two)|\bor (?:fewer|less|under)\b"
-)
+# Each is a way of limiting the answer as a whole. A filter on single rows uses none of them.
+CONSTRAINTS = [
+    r"\b(?:no|not) (?:more|fewer) than\b|\bat most\b|\bor fewer\b|\bmax(?:imum)?(?: of)? \d",
+    r"(?:\bnot|\bnever|\bcannot|n't) (?:\w+ )?(?:exceed|go over|be (?:over|split|together|in the same))",
+    r"\b(?:nobody|no one|no two)\b|\bno \w+ (?:may|can|must|should|over|twice|gets|goes|works|more)\b",
+    r"\bexactly (?:once|one|two|three|\d+)\b(?! (?:row|line|col|dec|these))|\b(?:each|every) \w+ once\b",
+    r"\bcapacity|\bbudget of|\b(?:within|under|over) (?:the |our )?budget|\b(?:only|just) \d+ \w+s\b",
+    r"\boverlap|\bclash|\bdouble[- ]book|\bat (?:the same|a|one) time|\bsame (?:slot|table|room|shift)",
+    r"\b(?:each|every) (?:\w+ ){1,3}(?:must|needs?|has to) (?:\w+ ){0,2}at least\b",
+    r"\b(?:can(?:not|'t)|must not|may not) (?:start|begin)|\bmust (?:finish|end|be done) (?:before|by)",
+]
 LIVE = (
-    r"\b(?<!no )(?<!without )formula(?:s|e|-driven)\b|\blive\b|\bhard[- ]?(?:cod|wir|typ)"
-    r"|\b(?:typed|pasted)[- ](?:in|values|numbers|results)|\brecalculat|\bflow through"
-    r"|\b(?:when|if|so (?:that )?) ?(?:I|we) (?:can )?(?:change|flex|overtype|edit|alter|tweak)"
+    r"\b(?<!no )(?<!without )formula(?:s|e|-driven|-based)\b|\blive\b|\bhard[- ]?(?:cod|wir|typ)"
+    r"|\b(?:typed|pasted)[- ](?:in|values|numbers|results)|\brecalc|\b(?:flow|ripple|feed)s? through"
+    r"|\bovertyp|\bplay with|\b(?:update|move|follow|respond)s? (?:by (?:it|them)sel|automatic|when|if)"
+    r"|\b(?:when|if|so (?:that )?) ?(?:I|we|they) (?:can )?(?:change|flex|edit|alter|tweak|type|swap)"
+)
+UNCHANGED = (
+    r"\bun(?:changed|altered|touched|modified|edited)|\bintact|\bas (?:they|it) (?:are|is|stands?|were)"
+    r"|\bverbatim|\bpreserv|\bretain|\bidentical|\bexactly as|\bcarr(?:y|ied)|\b(?:everything|nothing) else"
+    r"|\bleave .{0,40}alone|(?:\bnot|n't) (?:change|touch|alter|edit|strip|drop)"
+    r"|\b(?:all|every|same|original|existing|their|its)(?: \w+){0,2} (?:propert|attribute|field|column)"
 )
 NO_NEED_OF_FORMULAS = (
     r"\b(?:values|numbers) or formula|\bformula\w* or (?:\w+ )?(?:values|numbers)"
@@ -62,34 +62,6 @@ CASE_COUNTS = (
 )
 CHANGE = r"\b(?:chang|flex|overtyp|edit|alter|tweak|vary|adjust|try|play with|updat|sensitiv)"
 PERIODS = r"\b(?:years?|months?|weeks?|days?|periods?|term|life|horizon|quarters?)\b(?<!per year)(?<!per month)"
-KEEP_ALL = (
-    r"\b(?:all|every|same|original|existing)(?: \w+){0,2} (?:properties|attributes|fields|columns)"
-)
-DIRECTIONS = [
-    (
-        1,
-        r"at most|(?:no|not|never|n't|nobody|no one)(?: \w+){0,5} (?:more|longer|higher|greater) than|up to"
-        r"|(?:not|never|n't|cannot)(?: \w+)? (?:exceed|go (?:over|above))|(?<!not )(?<!no )(?:below|under|less than)"
-        r"|max(?:imum)?|<=?|≤|limit|budget|cap(?:ped)?|capacity|holds?|within|no worse than",
-        r"or (?:fewer|less|under|lower|below)|at (?:the )?most|max",
-    ),
-    (
-        -1,
-        r"at least|(?:no|not|never)(?: \w+){0,4} (?:less|fewer|lower) than|above|over|exceeds?|beats?|reach(?:es)?"
-        r"|more than|min(?:imum)?|>=?|≥",
-        r"or (?:more|better|higher|above|over)|at least",
-    ),
-]
-METRIC = re.compile(
-    r"\b(?:(?P<balanced_accuracy>balanced[ -]accuracy)|(?P<accuracy>accuracy(?! of (?:±|\+|within)))"
-    r"|(?P<precision>(?<!average )(?<!double )(?<!single )(?<!full )precision(?! of \d+ ))|(?P<recall>recall)"
-    r"|(?P<f1>f1|f-(?:score|measure))|(?P<auc>(?<!pr[ -])(?:au?roc|auc)|area under the roc)"
-    r"|(?P<rmse>rmse|root[ -]mean[ -]squared?)|(?P<mape>mape|mean absolute percent(?:age)? error)"
-    r"|(?P<mae>mae|mean absolute error)|(?P<rank_correlation>spearman|rank correlation)"
-    r"|(?P<correlation>pearson|(?<!rank )(?<!spearman )(?<!spearman's )correlation)|(?P<ndcg>ndcg)"
-    r"|(?P<dice>dice)|(?P<iou>iou|jaccard|intersection[ -]over[ -]union))\b",
-    re.IGNORECASE,
-)
 ESTIMATE = r"\bforecast|\bpredict|\bapproximat|\broughly|\bsimulat|\bbest (?:guess|estimate)"
 MOSTLY_RIGHT = (
     r"\d ?% (?:or more )?of [^.;]*\b(?:correct|right|match|agree)|\bheld[- ]?(?:out|back)\b|\bground truth"
@@ -110,7 +82,9 @@ ORDER = re.compile(
 NO_ORDER = re.compile(
     r"\b(?:any|whatever|whichever|no particular) (?:\w+ )?order|\b(?:this|that|following) order"
     r"|(?:\bnot|n't|\bno need|\bnever)\b[^.;]{0,40}\b(?:sort|order|matter|care|mind)|\bI(?:'ll| will"
-    r"| can) sort|\b(?:we|loader|system|it) (?:will )?sorts?\b|\bcolumns?\b[^.;]{0,20}\border",
+    r"| can) sort|\b(?:we|loader|system|it) (?:will )?sorts?\b|\bcolumns?\b[^.;]{0,20}\border"
+    r"|\bor not\b|\bunsorted|\boptional|\bif you (?:like|want|wish)|\bup to you|\birrelevant|\bimmaterial"
+    r"|\bas you (?:like|please)|\bhow(?:ever)? you|\bbother|\b(?:is|are|'s) (?:fine|ok)\b",
     re.IGNORECASE,
 )
 FREE = re.compile(
@@ -128,68 +102,16 @@ OTHER_THING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Rounding:
-    """To so many decimal `places`, or significant `digits`."""
-
-    places: int
-    digits: int
-    is_own: bool
-
-
-def count(word: str) -> int:
-    return int(word) if word.isdigit() else COUNTS.get(word.lower(), int(word.lower() != "no"))
-
-
-def names_any(text: str, names: Iterable[str]) -> bool:
-    return any(name_pattern(name).search(text) for name in names)
-
-
-def roundings(
-    sentences: Iterable[str], names: Collection[str], rivals: Collection[str]
-) -> list[Rounding]:
-    """Each way of rounding that is asked for. It is a field's own if that is named just before."""
-    found = []
-    for text in sentences:
-        start = 0
-        for match in ROUNDING.finditer(text):
-            before, start = text[start : match.start()], match.end()
-            last = {
-                name: max((m.end() for m in name_pattern(name).finditer(before)), default=0)
-                for name in [*names, *rivals]
-            }
-            is_own = any(last[name] and last[name] == max(last.values()) for name in names)
-            unit = (match["unit"] or "").lower()
-            if unit[:1].isdigit():
-                places = -Decimal(unit).adjusted()
-            else:
-                places = (
-                    PLACES.get(unit.removesuffix("s"), 0) if unit else count(match["places"] or "0")
-                )
-            found.append(Rounding(places, count(match["digits"] or "0"), is_own))
-    return found
-
-
-def metres(text: str) -> float:
-    """The distance that a sentence allows, or 0."""
-    pattern = (
-        rf"(?:{SLACK}|more than|less than|at most|up to|under)[^.;\d]{{0,25}}?(\d+(?:\.\d+)?|half a|an?|one)"
-        r" ?([mck]m\b|m\b|(?:milli|centi|kilo)?met)"
-    )
-    if not (found := re.search(pattern, text, re.IGNORECASE)):
-        return 0
-    amount = float(found[1]) if found[1][0].isdigit() else 0.5 if "half" in found[1] else 1
-    return amount * METRES.get(found[2].lower(), 1)
-
-
-def is_condition(text: str) -> bool:
-    """ "List the wells that lie within 5 km" is the task, and says nothing of grading."""
-    words = r"\b(?:that|which|whose|where|when|if|unless|flag\w*|keep|only|match\w*|lies?|falls?)\b"
-    return bool(re.search(rf"{words}[^.;]{{0,60}}(?:{SLACK}|differ)", text, re.IGNORECASE))
+def has_many_answers(sentences: Iterable[str]) -> bool:
+    """Whether it says so, or limits the answer as a whole in the way that a plan is limited."""
+    text = " ".join(s for s in sentences if not ROUNDING.search(s) or PLANNING.search(s))
+    kinds = sum(bool(re.search(each, text, re.IGNORECASE)) for each in CONSTRAINTS)
+    return bool(MANY_ANSWERS.search(text)) or kinds + bool(PLANNING.search(text)) > 1
 
 
 def wants_order(text: str) -> bool:
-    return any(ORDER.search(part) and not NO_ORDER.search(part) for part in text.split(";"))
+    clauses = re.split(r";|\(|,? (?=(?:ties|with ties|but)\b)", text)
+    return any(ORDER.search(part) and not NO_ORDER.search(part) for part in clauses)
 
 
 def is_free(sentences: Iterable[str], name: str, others: Collection[str]) -> bool:
@@ -212,87 +134,6 @@ def is_free(sentences: Iterable[str], name: str, others: Collection[str]) -> boo
     return False
 
 
-def has_many_answers(sentences: Iterable[str]) -> bool:
-    """Whether it says so, or sets a task of planning under several constraints."""
-    text = " ".join(sentences)
-    limits = [
-        found
-        for found in re.finditer(CONSTRAINT, text, re.IGNORECASE)
-        if not ROUNDING.search(text[found.end() :][:24])
-    ]
-    is_planning = re.search(PLANNING, text, re.IGNORECASE) and len(limits) > 2
-    return bool(is_planning or re.search(MANY_ANSWERS, text, re.IGNORECASE))
-
-
-@dataclass(frozen=True)
-class Bound:
-    value: float
-    is_upper: bool
-    sentence: str
-
-
-def bounds(sentences: Iterable[str]) -> list[Bound]:
-    """Each "at most 100" and "5 or more"."""
-    found = []
-    for sentence in sentences:
-        text = re.sub(rf"(?i)\b({'|'.join(COUNTS)})\b", lambda word: str(count(word[1])), sentence)
-        for figure in figures(text):
-            before, after = text[: figure.start][-45:], text[figure.end :][:25]
-            if is_upper := _direction(before, after):
-                found.append(Bound(float(figure.value), is_upper > 0, sentence))
-    return found
-
-
-def _direction(before: str, after: str) -> int:
-    """1 for an upper bound, -1 for a lower one, and 0 for none."""
-    for sign, leads, trails in DIRECTIONS:
-        if re.search(
-            rf"(?:{leads})(?: (?:of|is|be|to|at|a|an))*:? *\**$", before, re.I
-        ) or re.match(rf"\** ?(?:\S+ )?(?:{trails})", after, re.I):
-            return sign
-    return 0
-
-
-def most(sentences: Iterable[str], things: str) -> int:
-    """The stated limit on slides or words, or 0."""
-    for bound in bounds(sentences):
-        spelled = "|".join(
-            [f"{bound.value:g}", *(w for w, n in COUNTS.items() if n == bound.value)]
-        )
-        if bound.is_upper and re.search(rf"(?i)\b(?:{spelled})[ -](?:{things})", bound.sentence):
-            return int(bound.value)
-    return 0
-
-
-def thresholds(sentences: Iterable[str]) -> dict[str, float]:
-    """Each metric that is held to a figure. A share is between 0 and 1."""
-    found: dict[str, float] = {}
-    for text in sentences:
-        text = re.sub(r"(?i)(?<=ndcg) ?(?:@|at) ?\d+", "", text)
-        names = [(m.start(), m.end(), m.lastgroup or "") for m in METRIC.finditer(text)]
-        stated = [
-            f
-            for f in figures(text)
-            if not f.is_year
-            and (_direction(text[: f.start][-45:], text[f.end :]) or f.is_percent or "." in f.text)
-        ]
-        for start, end, metric in names:
-            is_share = metric not in ("rmse", "mae")
-            fitting = [
-                f
-                for f in stated
-                if not is_share or f.is_percent or abs(f.value) <= 1 or metric == "mape"
-            ]
-            # "80% recall" has it just before, and "recall of at least 0.8" somewhere after.
-            before = [f for f in fitting if 0 <= start - f.end <= 2]
-            after = [f for f in fitting if f.start >= end]
-            bounded = [f for f in after if _direction(text[: f.start][-45:], text[f.end :])]
-            if near := before or bounded or after:
-                value = float(near[0].value)
-                found.setdefault(metric, value / 100 if metric == "mape" and value > 1 else value)
-    return found
-
-
 def emphasised(sentences: Sequence[str], labels: Sequence[str]) -> list[str]:
     """The labels that are set off as such, or else that stand where the prompt speaks of labels."""
     text = " ".join(sentences)
@@ -301,7 +142,9 @@ def emphasised(sentences: Sequence[str], labels: Sequence[str]) -> list[str]:
         for label in labels
         if re.search(rf"(?i)[*`\"“'‘]{re.escape(label)}(?: ?\([^)]*\))?[,.:]?[*`\"”'’]", text)
     ]
-    at = [i for i, sentence in enumerate(sentences) if re.search(r"(?i)\blabel", sentence)]
+    at = [
+        i for i, sentence in enumerate(sentences) if re.search(r"(?i)\blabel|\bcaption", sentence)
+    ]
     near = " ".join(
         sentence for i in at for sentence in sentences[i : i + 1 + 6 * sentences[i].endswith(":")]
     )
@@ -328,7 +171,7 @@ def offered(text: str) -> list[list[str]]:
     ):
         found.append(list(dict.fromkeys(re.findall(name, re.sub(r"\([^)]*\)", "", listing[0])))))
     pairs = re.findall(
-        r"\b(?:whether to|either|should we|:) ([a-z]{3,})\b[^.?;]{0,40}? or (?:to )?([a-z]{3,})\b",
+        r"\b(?:whether to|either|should we|whether we|:) ([a-z]{3,})\b[^.?;]{0,40}? or (?:to )?([a-z]{3,})\b",
         text,
     )
     return [each for each in [*found, *map(list, pairs)] if len(set(each)) > 1]

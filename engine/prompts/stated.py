@@ -23,7 +23,7 @@ BOUND = re.compile(
     r"|\bgive or take|\b(?:leeway|slack|closer) (?:of|than)|\b(?:off|out|differ"
     r"|deviate) by(?= [\d$.])"
     r"|\btolerances?\b[^.;\d]{0,45}?"
-    r"|\b(?:accurate|correct|precise|good|agree|checked) to|\b(?:accuracy|precision"
+    r"|\b(?:accurate|correct|precise|good|agree|agreement|care|checked|match) to|\b(?:accuracy|precision"
     r"|margin) of"
     r"|\b(?:off|differ\w*|deviat\w+|errors?)\b[^.;\d]{0,40}?"
     r"(?:at most|up to|(?:more|less|greater|larger|bigger|worse) than|below|under|exceed\w*|<=?|≤)"

@@ -17,6 +17,7 @@ SIGNS = str.maketrans("−–’", "--'", "$€£¥₹")
 SWAP_MARKS = str.maketrans(",.", ".,")
 SLASH_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4})\b(.*)", re.A)
 YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})(?!\d)(.*)", re.A)
+CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?")
 NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y"]
 # Fractions pass through binary floats and spreadsheets, which keep 15 digits.
 FLOAT_NOISE = Decimal("1e-14")
@@ -136,7 +137,12 @@ def half_place(number: Decimal) -> Decimal:
 def within(got: Decimal, want: Decimal, tolerance: Tolerance) -> bool:
     whole = got == got.to_integral_value() and want == want.to_integral_value()
     noise = 0 if whole else FLOAT_NOISE * abs(want)
-    return abs(got - want) <= allowance(want, tolerance) + noise
+    if abs(got - want) <= allowance(want, tolerance) + noise:
+        return True
+    places = max(-int(got.as_tuple().exponent), 2, 2 - want.adjusted())
+    return (
+        bool(tolerance.get("rounded")) and abs(got - want) <= Decimal(5).scaleb(-places - 1) + noise
+    )
 
 
 def allowance(want: Decimal, tolerance: Tolerance) -> Decimal:

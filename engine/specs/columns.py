@@ -8,11 +8,14 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from engine.errors import Invalid
+from engine.formats import format_of
 from engine.grading.records import SAMPLE, described
+from engine.prompts import asks
 from engine.shapes import leaves
 from engine.shapes.tables import Table
-from engine.specs.brief import PERCENT, Brief, how_close
+from engine.specs.brief import Brief, question
 from engine.specs.settings import Part, Proposal, Tolerance, Words, ask
+from engine.specs.tolerances import PERCENT, Numbers
 
 TYPES = {"text": "Text", "number": "Number", "date": "Date"}
 
@@ -48,7 +51,7 @@ class Column(Part):
         yield (
             f"{self.name} past its tolerance",
             False,
-            leaves.moved(cell, allowed * 12 / 10 or Decimal(1)),
+            leaves.moved(cell, Decimal(str(self.tolerance.past(float(value) / scale) * scale))),
         )
 
 
@@ -64,12 +67,23 @@ def propose_columns(
         for name in table.columns
     }
     words = {name: name.rpartition(".")[2] if keys else name for name in table.columns}
+    core = getattr(format_of(file), "CORE", table.columns)
     others = list(words.values())
+    is_kept = brief.says(asks.UNCHANGED, file) or not brief.text
     free = [
         name
         for name in table.columns
         if name not in keys
-        and brief.leaves_out(file, words[name], cells[name], others, is_standard=bool(keys))
+        and (
+            brief.leaves_out(file, words[name], cells[name], others, is_standard=bool(keys))
+            or (
+                keys
+                and name not in core
+                and not is_kept
+                and not brief.prompt.names(words[name])
+                and _is_carried(brief, cells[name])
+            )
+        )
     ]
     found = described(table, free if len(free) < len(table.columns) else [])
     natural = [name for name in keys if name in table.columns]
@@ -87,12 +101,19 @@ def propose_columns(
                 with suppress(Invalid):
                     numbers.append(notation.number(cell.removesuffix(column.unit).strip()))
             as_percent = any(cell.endswith("%") for cell in cells[column.name])
-            tolerance = brief.tolerance(
-                file, [words[column.name]], numbers, others, as_percent=as_percent
-            )
-            if tolerance is None:
-                proposal.questions.append(how_close(f"`{column.name}`", file))
-            column.tolerance = tolerance or Tolerance()
+            field = Numbers(brief, file, words[column.name], numbers, others, as_percent)
+            column.tolerance = field.tolerance()
             column.unit = column.unit or "%" * bool(PERCENT.search(column.name) or as_percent)
+        elif column.type == "text" and (word := brief.unknown_word(set(cells[column.name]))):
+            asked = (
+                f"Must `{column.name}` in {file} be worded as yours is? Neither the task nor its input "
+                f"has the word “{word}”. Say in the task how to word it, or do not check it."
+            )
+            proposal.questions.append(question(asked, file))
         columns.append(column)
     return columns
+
+
+def _is_carried(brief: Brief, cells: list[str]) -> bool:
+    """Whether a field only comes along from the input, and is nothing that the solver works out."""
+    return all(cell in brief.input_text for cell in list(dict.fromkeys(cells))[:50])

@@ -79,18 +79,27 @@ class Tolerance(Part):
 
     absolute: float = ask("May be off by this amount", 0, ge=0)
     relative: float = ask("Or by this per cent", 0, percent=True, ge=0, lt=1)
+    rounded: bool = ask("Or it may be rounded, to two decimals and three digits or more", False)
 
     def __bool__(self) -> bool:
-        return bool(self.absolute or self.relative)
+        return bool(self.absolute or self.relative or self.rounded)
 
     def __str__(self) -> str:
         absolute, relative = figure(self.absolute), f"{figure(self.relative * 100)}%"
+        rounded = ", or rightly rounded to two decimals and three digits or more" * self.rounded
         if self.absolute and self.relative:
-            return f"within {absolute} or {relative}, whichever is larger"
-        return f"within {absolute if self.absolute else relative}" if self else "exact"
+            return f"within {absolute} or {relative}, whichever is larger{rounded}"
+        if self.absolute or self.relative:
+            return f"within {absolute if self.absolute else relative}{rounded}"
+        return f"exact{rounded}"
 
     def around(self, value: float) -> float:
         return max(self.absolute, self.relative * abs(value))
+
+    def past(self, value: float) -> float:
+        """A step that takes a number just out of it."""
+        rounding = 0.006 * self.rounded
+        return float(f"{max(1.2 * self.around(value), rounding) or 1:.6g}")
 
 
 class Scale(Part):

@@ -1,8 +1,9 @@
 """A first set of rules: those that the prompt seems to state, and that the expert's answer keeps."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 from engine.checks.rules.templates import (
@@ -16,10 +17,11 @@ from engine.checks.rules.templates import (
     Route,
     Rule,
     Values,
+    listed,
 )
 from engine.errors import CannotGrade
 from engine.grading import records, sql
-from engine.prompts import asks
+from engine.prompts import asks, limits
 from engine.shapes.tables import Table
 from engine.shapes.values import folded
 from engine.specs.brief import Brief
@@ -72,7 +74,7 @@ class Drafter:
                 *filter(self._is_kept, self._listed_limits()),
             ],
             "apart": list(filter(self._is_kept, self._apart())),
-            "values": list(self._ranges()),
+            "values": [*self._ranges(), *self._avoided()],
             "conditions": list(filter(self._is_kept, self._conditions())),
         }
         dumped = {
@@ -96,67 +98,120 @@ class Drafter:
         )
 
     def _lookups(self) -> Iterator[Lookup]:
-        """Each column whose values are those of an input's first, and unique, column."""
+        """For each input, the column or the pair of columns that picks one of its rows."""
+        for file, table in self.brief.input_tables.items():
+            shared = self._shared(file)
+            for size in (1, 2):
+                for pairs in combinations(shared.items(), size):
+                    mine, theirs = zip(*pairs, strict=True)
+                    held = _tuples(table, theirs)
+                    if len(held) == len(table.rows) and _tuples(self.table, mine) <= held:
+                        yield Lookup(
+                            column=", ".join(mine),
+                            file=file,
+                            key=", ".join(theirs) * (mine != theirs),
+                        )
+
+    def _shared(self, file: str) -> dict[str, str]:
+        """Each of the answer's columns that draws on a column of this input."""
+        shared: dict[str, str] = {}
         for column, cells in self.cells.items():
-            for (file, key), held in self.brief.input_columns.items():
-                is_key = len(held) == len(self.brief.input_tables[file].rows)
-                is_alike = sql.identifier(column) in sql.identifier(key) or not all(
-                    map(str.isdigit, cells)
-                )
-                if cells and is_key and is_alike and set(cells) <= held:
-                    yield Lookup(column=column, file=file, key=key * (key != column))
-                    break
+            for (source, key), held in self.brief.input_columns.items():
+                is_alike = sql.identifier(column) == sql.identifier(key)
+                is_drawn = cells and set(cells) <= held and not all(map(str.isdigit, cells))
+                if source == file and (is_drawn or (is_alike and held & set(cells))):
+                    shared.setdefault(column, key)
+        return shared
 
     def _once(self) -> Iterator[Once]:
+        done = set()
         for each in self.lookups:
-            cells, key = self.cells[each.column], each.key or each.column
-            if len(set(cells)) == len(cells):
-                rows = self.brief.input_tables[each.file].rows
-                left = [row[key] for row in rows if folded(row[key]) not in cells]
-                is_all = len(left) <= 2 and all(map(self.brief.prompt.names, left))
-                but, times = (", ".join(left), "exactly") if is_all else ("", "at_most")
-                yield Once.model_validate(
+            table = self.brief.input_tables[each.file]
+            for column, key in zip(
+                listed(each.column), listed(each.key or each.column), strict=True
+            ):
+                cells = self.cells[column]
+                if len(set(cells)) == len(cells) and column not in done:
+                    done.add(column)
+                    left = list(
+                        dict.fromkeys(
+                            row[key] for row in table.rows if folded(row[key]) not in cells
+                        )
+                    )
+                    is_all = len(left) <= 2 and all(map(self.brief.prompt.names, left))
+                    but, times = (", ".join(left), "exactly") if is_all else ("", "at_most")
+                    yield Once.model_validate(
+                        {
+                            "file": each.file,
+                            "key": key,
+                            "column": column,
+                            "times": times,
+                            "but": but,
+                        }
+                    )
+
+    def _avoided(self) -> Iterator[Values]:
+        """An input of pairs, such as days of leave, of which the answer has none."""
+        for file in self.brief.input_tables:
+            if len(shared := self._shared(file)) == 2:
+                rule = Values(
+                    column=", ".join(shared),
+                    file=file,
+                    key=", ".join(shared.values()),
+                    forbidden=True,
+                )
+                yield from filter(self._is_kept, [rule])
+
+    def _stated_limits(self, objective: Objective | None) -> Iterator[Limit]:
+        """For each figure of the prompt, the sum or count that comes closest to it."""
+        looked_up = [
+            column
+            for (file, column), held in self.brief.input_columns.items()
+            if file in (each.file for each in self.lookups)
+            and column not in [*self.columns, *self.numbers]
+            and len(held) < len(self.brief.input_tables[file].rows)
+        ]
+        measures = [
+            *(("sum", name) for name in self.numbers),
+            ("count", ""),
+            *(("distinct", name) for name in self.groups),
+        ]
+        totals = {
+            (group, measure, amount): self._extremes(
+                group, self.plan.total(measure, _spelled(amount) if measure == "sum" else amount)
+            )
+            for group in [*self.groups, *looked_up, ""][:8]
+            for measure, amount in measures[:12]
+            if amount != group or not group
+        }
+        for said in limits.limits(self.brief.about(self.name), or_bare=True):
+            found = []
+            for (group, measure, amount), (least, most) in totals.items():
+                share = most / said.value if said.is_upper else said.value / (least or -1)
+                named = sum(asks.shares_a_word(said.sentence, name) for name in (amount, group))
+                if NEAR <= share <= 1 and (named or (share > 0.85 and said.value > 100)):
+                    found.append((named, share, measure == "count", group, measure, amount))
+            if found and not (objective and objective.limit == said.value):
+                group, measure, amount = max(found)[3:]
+                relation = "at_most" if said.is_upper else "at_least"
+                amount = _spelled(amount) if measure == "sum" else amount
+                yield Limit.model_validate(
                     {
-                        "file": each.file,
-                        "key": key,
-                        "column": each.column,
-                        "times": times,
-                        "but": but,
+                        "group": group,
+                        "measure": measure,
+                        "amount": amount,
+                        "relation": relation,
+                        "limit": f"{said.value:.12g}",
                     }
                 )
 
-    def _stated_limits(self, objective: Objective | None) -> Iterator[Limit]:
-        for bound in asks.bounds(self.brief.about(self.name)):
-            if objective and objective.limit == bound.value:
-                continue
-            found = []
-            for group in [*self.groups, ""]:
-                for measure, amount in [
-                    *(("sum", n) for n in self.numbers),
-                    ("count", ""),
-                    *(("distinct", g) for g in self.groups),
-                ]:
-                    total = f"SELECT {self.plan.total(measure, amount)} AS n {self.plan.source}"
-                    total += f" GROUP BY {self.plan.name(group)}" if group else ""
-                    value = self._value(
-                        f"SELECT {'max' if bound.is_upper else 'min'}(n) FROM ({total})"
-                    )
-                    share = (
-                        value
-                        and bound.value
-                        and (value / bound.value) ** (1 if bound.is_upper else -1)
-                    )
-                    if share and NEAR <= share <= 1 and amount != group:
-                        named = asks.shares_a_word(bound.sentence, amount) + asks.shares_a_word(
-                            bound.sentence, group
-                        )
-                        found.append((named, share, group, measure, amount))
-            if found and (best := max(found))[0]:
-                relation = "at_most" if bound.is_upper else "at_least"
-                settings = dict(zip(("group", "measure", "amount"), best[2:], strict=True))
-                yield Limit.model_validate(
-                    settings | {"relation": relation, "limit": f"{bound.value:.12g}"}
-                )
+    def _extremes(self, group: str, total: str) -> tuple[float, float]:
+        each = (
+            f"SELECT {total} AS n {self.plan.source}"
+            + f" GROUP BY {self.plan.name(group)}" * bool(group)
+        )
+        least, most = (self._value(f"SELECT {end}(n) FROM ({each})") or 0 for end in ("min", "max"))
+        return least, most
 
     def _listed_limits(self) -> Iterator[Limit]:
         """A capacity or a need that the input gives for each group."""
@@ -179,7 +234,7 @@ class Drafter:
                 ]
                 if relation:
                     measure = (
-                        {"measure": "sum", "amount": f"[{alike[0]}]"}
+                        {"measure": "sum", "amount": _spelled(alike[0])}
                         if alike
                         else {"measure": "count"}
                     )
@@ -187,7 +242,7 @@ class Drafter:
                         {
                             "group": each.column,
                             "relation": relation,
-                            "limit": f"[{limit}]",
+                            "limit": _spelled(limit),
                             **measure,
                         }
                     )
@@ -198,7 +253,7 @@ class Drafter:
             *(c for each in self.lookups for c in self.brief.input_tables[each.file].columns),
         ]
         start, end, length = (
-            next((f"[{name}]" for name in known if re.search(pattern, name, re.IGNORECASE)), "")
+            next((_spelled(name) for name in known if re.search(pattern, name, re.IGNORECASE)), "")
             for pattern in ("start|begin", r"(?<![a-z])end|finish", "duration|length")
         )
         return start, end or (length and f"{start} + {length}")
@@ -213,7 +268,7 @@ class Drafter:
         start, end = self._span()
         for name in self.numbers if start and end and "+" not in end else ():
             if re.search("(?i)duration|length", name):
-                yield Condition(left=f"{end} - {start}", right=f"[{name}]")
+                yield Condition(left=f"{end} - {start}", right=_spelled(name))
 
     def _ranges(self) -> Iterator[Values]:
         """ "`van` (1 to 6)"."""
@@ -232,8 +287,8 @@ class Drafter:
         """A total over the whole answer that comes close to a stated limit, or is to be optimised."""
         sentences = self.brief.about(self.name)
         totals = [Objective(name="total distance", route=route) for route in self._routes()]
-        totals += [Objective(name=f"total {name}", amount=f"[{name}]") for name in self.numbers]
-        for bound in asks.bounds(sentences):
+        totals += [Objective(name=f"total {name}", amount=_spelled(name)) for name in self.numbers]
+        for bound in limits.limits(sentences):
             for each in totals:
                 value = self._value(each.compiled(self.plan)["sql"])
                 share = (
@@ -263,7 +318,7 @@ class Drafter:
         return None
 
     def _routes(self) -> Iterator[Route]:
-        for each in self.lookups:
+        for each in [each for each in self.lookups if each.column in self.cells]:
             places, key = self.brief.input_tables[each.file], each.key or each.column
             axes = [
                 c
@@ -283,3 +338,12 @@ class Drafter:
                     file=each.file,
                     columns=", ".join([key, *axes]),
                 )
+
+
+def _tuples(table: Table, columns: Sequence[str]) -> set[tuple[str, ...]]:
+    return {tuple(folded(row[column]) for column in columns) for row in table.rows}
+
+
+def _spelled(column: str) -> str:
+    """As a formula names it."""
+    return column if column.isidentifier() else f"[{column}]"
