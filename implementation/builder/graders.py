@@ -1,18 +1,20 @@
 """A task's grader as one person sees it: the draft's while they write, else the revision's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 from core.blobs import Manifest
 from core.errors import Forbidden, Invalid, Refused
-from core.models import Blob
 from engine.builder import GraderSpec, TaskSource, parse_spec
-from engine.formats import MAX_BYTES
 from engine.hashing import hash_json
 from implementation.builder import sources
 from implementation.builder.models import Build
 from submissions.access import Access
 from submissions.models import Draft, Seat, Stage
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -62,19 +64,17 @@ class Grader:
     @property
     def outputs(self) -> list[str]:
         checks = self.spec.checks if self.spec else []
-        names = (name for c in checks for name in [c.file, *getattr(c, "other_files", [])])
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys(name for check in checks for name in check.outputs))
 
     def files(self, kind: str) -> Manifest:
         """The first variant's input or reference files, which stand for all of them."""
         variants = self.source["variants"]
         return sources.files_in(variants[0]["files"], kind) if variants else {}
 
-    def read_reference(self, name: str) -> bytes:
-        if name not in (references := self.files("reference")):
-            raise Invalid(f"There is no reference file {name}. Upload it, or remove this check.")
-        # One byte over is enough for a reader to refuse the file as too large.
-        return Blob.objects.get(pk=references[name]).read(MAX_BYTES + 1)
+    def read(self, function: Callable[..., T], *args: Any) -> T:
+        """One of `reading`'s functions, on the first variant's files."""
+        with sources.opened(self.source | {"variants": self.source["variants"][:1]}) as (task, cap):
+            return cap.run(function, task, *args)
 
     @property
     def can_build(self) -> bool:

@@ -7,7 +7,9 @@ from django.db import transaction
 
 from core.errors import Invalid, Stale
 from engine.builder import GraderSpec, parse_spec
-from engine.builder.prompt import percent, stray_passages
+from engine.builder.prompt import stray_passages
+from engine.specs.settings import parse_check
+from engine.specs.wording import percent
 from experts.models import User
 from implementation import packages
 from implementation.builder import builds, sources
@@ -43,7 +45,7 @@ def save_spec(task: Task, *, by: User, spec: Mapping[str, Any], version: str = "
 
 
 def proposal(grader: Grader) -> GraderSpec:
-    with sources.opened(grader.source) as task:
+    with sources.opened(grader.source) as (task, _):
         return sources.proposed(task)
 
 
@@ -63,9 +65,14 @@ def put_check(
         raise Invalid(f"There is no check {number}.")
     place = len(spec["checks"]) if number is None else number - 1
     spec["checks"][place : place + 1] = [check] if check else []
-    if all(each["kind"] != "question" for each in spec["checks"]):
+    if not any(parse_check(each).asks_a_model for each in spec["checks"]):
         spec |= {"passing_score": None, "spread": None}
-    save_spec(task, by=by, spec=spec if spec["checks"] else {}, version=grader.version)
+    save_spec(
+        task,
+        by=by,
+        spec=spec if spec["checks"] or spec.get("questions") else {},
+        version=grader.version,
+    )
 
 
 def declare_passing(

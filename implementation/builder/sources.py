@@ -1,16 +1,20 @@
 """What a package is built from, as plain data that can be hashed and handed to a job."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from core import blobs
 from core.blobs import Manifest
+from core.models import Blob
 from engine import builder
 from engine.builder import GraderSpec, TaskSource, VariantSource
-from engine.builder.spec import BaseCheck, ExactCheck
+from engine.capped import Cap
+from engine.grading.work import fitting, in_archive
+from engine.specs.brief import LARGEST_INPUT
+from engine.specs.settings import BaseCheck
 from implementation.builder.models import AdjustedSpec
 from submissions.models import PARTS, Revision, RevisionVariant, Spec, Task, Variant
 from submissions.revisions import draft_variants, slug_for
@@ -66,10 +70,11 @@ def files_in(manifest: Manifest, folder: str) -> Manifest:
 
 def lacks_reference(source: Source, check: BaseCheck) -> list[str]:
     """The variants that do not have the file with which this check compares."""
-    if isinstance(check, ExactCheck) and check.value:
+    if getattr(check, "value", ""):
         return []
-    path = f"reference/{check.reference_file}"
-    return [variant["name"] for variant in source["variants"] if path not in variant["files"]]
+    wanted = in_archive(check.reference_file)[0]
+    held = ((each["name"], files_in(each["files"], "reference")) for each in source["variants"])
+    return [name for name, files in held if wanted not in files and not fitting(files, wanted)]
 
 
 def task_source(source: Source, folder: Path = Path()) -> TaskSource:
@@ -88,27 +93,36 @@ def task_source(source: Source, folder: Path = Path()) -> TaskSource:
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[TaskSource]:
-    """With the references on disk. Inputs can be huge, and building never reads them."""
+def opened(source: Source, named: Collection[str] = ()) -> Iterator[tuple[TaskSource, Cap]]:
+    """With its files on disk, and the cap for reading them. Of large inputs, only those `named`."""
+    files = [pair for variant in source["variants"] for pair in variant["files"].items()]
+    sizes = dict(Blob.objects.filter(pk__in={h for _, h in files}).values_list("pk", "size"))
     hashes = {
         hash_: hash_
-        for variant in source["variants"]
-        for hash_ in files_in(variant["files"], "reference").values()
+        for path, hash_ in files
+        if not path.startswith("input/")
+        or sizes[hash_] < LARGEST_INPUT
+        or path.removeprefix("input/") in named
     }
     with tempfile.TemporaryDirectory(prefix="fivegate-grader-") as folder:
         blobs.materialise(hashes, Path(folder))
-        yield task_source(source, Path(folder))
+        yield (
+            task_source(source, Path(folder)),
+            Cap("the task's files", sum(map(sizes.__getitem__, hashes))),
+        )
 
 
 def proposed(task: TaskSource) -> GraderSpec:
-    reference = task.variants[0].reference if task.variants else {}
-    return builder.propose(reference, prompt=task.asking)
+    variant = task.variants[0] if task.variants else VariantSource("")
+    return builder.propose(variant.reference, prompt=task.asking, inputs=variant.input)
 
 
 def store_package(source: Source) -> tuple[Manifest, GraderSpec]:
     """Build the package and store its files. A source with no spec gets the proposed one."""
-    with opened(source) as task:
-        spec = builder.parse_spec(source["spec"]) if source["spec"] else proposed(task)
+    spec = builder.parse_spec(source["spec"]) if source["spec"] else None
+    named = [name for check in spec.checks for name in check.inputs] if spec else []
+    with opened(source, named) as (task, _):
+        spec = spec or proposed(task)
         manifest = {
             path: file.name if isinstance(file, Path) else blobs.store(file).hash
             for path, file in builder.build(task, spec).items()

@@ -3,6 +3,7 @@ from dataclasses import asdict
 from core import blobs
 from core.errors import Invalid
 from core.jobs import Lease, handler
+from engine.builder import parse_spec
 from engine.hashing import hash_json
 from implementation import packages, runs
 from implementation.builder import builds, sources
@@ -61,8 +62,8 @@ def try_file(job: Lease, tryout_id: int) -> None:
     manifest = built.manifest if built else sources.store_package(source)[0]
     slug = source["task"]["task_id"]
     data = f"data/{slug}/{tryout.variant}"
-    # Inputs can be huge, and only a program under test is given any.
-    inputs = [name for check in source["spec"]["checks"] for name in check.get("input_files", [])]
+    # Inputs can be huge, and a check reads only those that it names.
+    inputs = [name for check in parse_spec(source["spec"]).checks for name in check.inputs]
     needed = ("tasks/", f"{data}/reference/", *(f"{data}/input/{name}" for name in inputs))
     part = Package(slug=slug, manifest={p: h for p, h in manifest.items() if p.startswith(needed)})
     output = sources.files_in(manifest, f"{data}/output_test_pos") | tryout.output

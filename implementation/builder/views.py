@@ -10,11 +10,12 @@ from core.errors import Invalid
 from core.llm.client import why_unavailable
 from core.pages import attempt, bind, press
 from engine.builder import requirements
+from engine.checks import KINDS
 from experts.auth import Request
 from implementation import packages
-from implementation.builder import builds, forms, queries, services
+from implementation.builder import builds, forms, queries, reading, services
+from implementation.builder.check_form import CheckForm
 from implementation.builder.graders import Grader
-from implementation.builder.kind_forms import FORMS, kinds_for, new_check
 from submissions.access import Access
 from submissions.pages import render_task, task_view
 
@@ -52,11 +53,12 @@ def add_check(request: Request, access: Access) -> HttpResponse:
     grader.require_editable()
     references = grader.files("reference")
     name, kind = request.GET.get("file", ""), request.GET.get("kind", "")
-    if name in references and kind in FORMS:
-        return _edit(request, grader, None, new_check(grader, name, kind))
+    if name in references and kind in KINDS:
+        drafted = press(request, grader.read, reading.draft, kind, name)
+        return _edit(request, grader, None, drafted.result) if drafted else _back(access)
     if name not in references:
         name = next(iter(references)) if len(references) == 1 else ""
-    kinds = [(kind, FORMS[kind].heading, FORMS[kind].about) for kind in kinds_for(name)]
+    kinds = [(key, each.heading, each.about) for key, each in KINDS.items() if each.suits(name)]
     context = {"references": references, "file": name, "kinds": kinds}
     return render_task(request, access, "builder/add.html", **context)
 
@@ -140,10 +142,10 @@ def _edit(
     request: Request, grader: Grader, number: int | None, check: dict[str, Any]
 ) -> HttpResponse:
     access = grader.access
-    if (sheet := request.GET.get("sheet")) and sheet != check.get("sheet"):
-        check |= {"sheet": sheet, "columns": [], "title": f"{check['file']}, {sheet}"}
     try:
-        form = bind(FORMS[check["kind"]], request, grader=grader, check=check)
+        form = bind(CheckForm, request, grader=grader, check=check)
+        if request.POST.keys() & {"add", "remove"}:
+            form = form.rearranged()
     except Invalid as error:
         messages.error(request, str(error))
         return _back(access)

@@ -3,27 +3,41 @@
 const form = document.getElementById("check");
 const shown = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
 
-function explain(row) {
-  const box = (name) => row.querySelector(`[name$="-${name}"]`);
-  const use = box("use").value;
-  const measured = use === "checked" && (box("type")?.value ?? row.dataset.holds) === "number";
-  box("absolute").hidden = box("relative").hidden = !measured;
+function show(box, applies) {
+  box.closest(".field").hidden = !applies;
+}
 
-  let example = { key: "Finds the matching row", checked: "Must be the same", ignored: "Anything passes" }[use];
-  if (measured && row.dataset.figure) {
-    const figure = Number(row.dataset.figure);
-    const margin = Math.max(box("absolute").value, Math.abs(figure) * box("relative").value / 100);
-    const [low, value, high] = [figure - margin, figure, figure + margin].map(shown.format);
-    example = margin > 0 ? `For ${value}, from ${low} to ${high} passes` : `For ${value}, only ${value} passes`;
+function explain(row) {
+  const box = (ending) => row.querySelector(`:scope > .field > ${ending}`);
+  const name = box("[list=names]")?.value;
+  const known = [...document.getElementById("names").options].find((each) => each.value === name);
+  const note = (what) => row.querySelector(`:scope > .spread [data-${what}]`);
+  note("samples").textContent = known?.text ?? "";
+
+  const [absolute, relative] = [box("[name$=-absolute]"), box("[name$=-relative]")];
+  if (!absolute) return;
+  const measured = !box("[name$=-key]")?.checked && (box("[name$=-type]")?.value ?? "number") === "number";
+  for (const each of [absolute, relative]) {
+    show(each, measured);
+    each.disabled = !measured;
   }
-  row.querySelector("[data-example]").textContent = example;
+  let example = "";
+  if (measured && known?.dataset.figure) {
+    const figure = Number(known.dataset.figure);
+    const margin = Math.max(absolute.value, Math.abs(figure) * relative.value / 100);
+    const [low, value, high] = [figure - margin, figure, figure + margin].map(shown.format);
+    example = margin > 0 ? `— For ${value}, from ${low} to ${high} passes` : `— For ${value}, only ${value} passes`;
+  }
+  note("example").textContent = example;
 }
 
 function refresh() {
-  form.querySelectorAll("tr[data-figure]").forEach(explain);
-  const { role, weight, penalty } = form.elements;
-  weight.closest(".field").hidden = role.value !== "score";
-  penalty.closest(".field").hidden = role.value !== "penalty";
+  form.querySelectorAll(".part").forEach(explain);
+  for (const role of form.querySelectorAll("[name$=role]:checked")) {
+    const beside = (name) => form.elements[role.name.replace(/role$/, name)];
+    show(beside("weight"), role.value === "score");
+    show(beside("penalty"), role.value === "penalty");
+  }
 }
 
 form.addEventListener("input", refresh);

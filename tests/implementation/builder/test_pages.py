@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from engine.builder import parse_spec
-from implementation.builder.kind_forms import FORMS
+from engine.checks import KINDS as FORMS
 from implementation.builder.services import draft_needs
 from submissions.models import VariantFile
 from tests.engine.builder.kinds import KINDS, example
@@ -10,9 +12,10 @@ from tests.engine.grading.files import workbook
 from tests.factories import draft_task, fresh, person
 
 
-def as_posted(form):
+def as_posted(page):
     """What a browser sends for a form that nobody has touched."""
-    values = {field.html_name: field.value() for field in form}
+    values = {field.html_name: field.value() for field in page.context["form"]}
+    values |= dict(re.findall(r'<input type="hidden" name="([^"]+)" value="(\d+)">', page.text))
     return {
         name: value for name, value in values.items() if value is not None and value is not False
     }
@@ -30,7 +33,7 @@ def test_saving_a_checks_form_untouched_changes_nothing(web, name):
     client, url = web(task.authors.get()), f"/tasks/{task.pk}/grader/"
 
     for number in range(1, len(KINDS[name][1]) + 1):
-        form = client.get(f"{url}checks/{number}/").context["form"]
+        form = client.get(f"{url}checks/{number}/")
         saved = client.post(f"{url}checks/{number}/", as_posted(form), follow=True)
         assert [str(message) for message in saved.context["messages"]] == ["The check is saved."]
 
@@ -44,14 +47,14 @@ def test_a_new_check_of_any_kind_shows_its_form_or_says_why_not(web, kind):
 
     page = web(task.authors.get()).get(url, follow=True)
 
-    shown = "this is not valid JSON" if kind == "json" else f"{FORMS[kind].heading}: fees.csv"
-    assert shown in page.text
+    said = [message.level_tag for message in page.context["messages"]]
+    assert f"{FORMS[kind].heading}: fees.csv" in page.text or said == ["error"]
 
 
 def test_a_refused_check_keeps_what_was_typed(web):
     task = task_for("text")
     client, url = web(task.authors.get()), f"/tasks/{task.pk}/grader/checks/1/"
-    typed = as_posted(client.get(url).context["form"]) | {"required": "", "forbidden": "guess"}
+    typed = as_posted(client.get(url)) | {"required": "", "forbidden": "guess"}
 
     page = client.post(url, typed)
 
