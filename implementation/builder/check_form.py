@@ -96,7 +96,6 @@ class CheckForm(VersionForm):
     def __init__(self, *args: Any, grader: Grader, check: Mapping[str, Any], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.grader, self.check, self.kind = grader, check, KINDS[check["kind"]]
-        self.about = self.kind.about
         self.reference = check.get("reference") or check["file"]
         self.joins = '"pick": "source"' in json.dumps(self.kind.model_json_schema())
         used = [name for name in _picked(self.kind, check) if name]
@@ -108,10 +107,17 @@ class CheckForm(VersionForm):
         if len(self.fields) >= settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:
             raise Invalid(TOO_MANY)
 
-    @property
-    def sources(self) -> list[str]:
+    def context(self) -> dict[str, Any]:
+        """Apart from the form, on which a template would find a setting of the same name first."""
         others = (f"output/{n}" for n in self.grader.files("reference") if n != self.reference)
-        return [*self.grader.files("input"), *others] if self.joins else []
+        return {
+            "form": self,
+            "root": self.root,
+            "about": self.kind.about,
+            "reference": self.reference,
+            "names": self.names,
+            "sources": [*self.grader.files("input"), *others] if self.joins else [],
+        }
 
     def rearranged(self) -> "CheckForm":
         """What was typed, unjudged, with the row added or removed that the button asked for."""

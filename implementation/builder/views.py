@@ -152,7 +152,7 @@ def _edit(
     if attempt(form, services.put_check, access.task, by=request.user, number=number):
         messages.success(request, "The check is saved.")
         return _back(access)
-    return render_task(request, access, "builder/check.html", form=form, number=number)
+    return render_task(request, access, "builder/check.html", number=number, **form.context())
 
 
 def _opened(access: Access) -> Grader:
