@@ -43,7 +43,10 @@ def judge(job: Path) -> str:
         write_folder(build(replace(task, variants=[variant]), spec), Path(root))
         with open_runner(Package(Path(root), task.task_id), get_sandbox()) as runner:
             right, wrong = (
-                [runner.grade("base", output=list_files(each)).score for each in job.glob(f"{side}/*")]
+                [
+                    runner.grade("base", output=list_files(each)).score
+                    for each in job.glob(f"{side}/*")
+                ]
                 for side in ("right", "wrong")
             )
     is_fair = all(score == 1 for score in right) and all(s is not None and s < 0.5 for s in wrong)

@@ -12,8 +12,8 @@ from typing import IO
 
 from engine.archive import DAMAGE
 from engine.errors import Invalid
-from engine.shapes.decoding import decode
 from engine.formats import MAX_BYTES, read_table
+from engine.shapes.decoding import decode
 
 CODE = re.compile(r"\d\d-\d{4}\.\d\d")
 CODE_COLUMN = "O*NET-SOC Code"

@@ -23,7 +23,8 @@ def note_coverage(file: OutputFile) -> None:
     if file.shape:
         numbers = ", and how far its numbers may move" * bool(measured)
         prober.note_tried(
-            f"{name}: wrong values in each field, rows added and dropped, other ways of saving it{numbers}."
+            f"{name}: wrong values in each field, rows added and dropped, other ways of saving "
+            f"it{numbers}."
         )
     elif has_examples:
         prober.note_tried(f"{name}: missing, empty, cut short and replaced, and its examples.")

@@ -69,7 +69,7 @@ def _of_sheets(shape: Sheets, write: Save) -> Editable:
     tree = {title: shape.records(title) for title in shape.sheets}
 
     def save(tree: dict[str, list[dict[str, Any]]]) -> bytes:
-        tables = {}
+        tables: dict[str, list[Any]] = {}
         for title, ((_, header), *_) in shape.sheets.items():
             records = tree.get(title, [])
             header = list(records[0]) if records and not shape.keys else header

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from engine.audit.capped_search import capped_search
 from engine.audit import coverage
+from engine.audit.capped_search import capped_search
 from engine.audit.declared import Declared
 from engine.audit.dry_run import Baseline, dry_run
 from engine.audit.leaks import scan_for_leaks

@@ -69,7 +69,9 @@ def _promises(task: TaskSource, spec: GraderSpec, variant: VariantSource) -> dic
         ):
             graded[field] = graded.get(field, False) or is_graded
             if tolerance is not None:
-                tolerances.append({"file": file, "field": field, **tolerance.model_dump()})
+                tolerances.append(
+                    {"file": file, "field": field, **tolerance.model_dump(exclude={"rounded"})}
+                )
         ungraded += [{"file": file, "field": field} for field, is_ in graded.items() if not is_]
     approximate += [
         name for check in spec.checks for name in check.outputs[1:] if name not in equivalences

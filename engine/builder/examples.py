@@ -87,9 +87,8 @@ def made(spec: GraderSpec, variant: VariantSource, correct: Files) -> dict[str, 
                 ):
                     continue
                 label = " ".join(re.findall(r"[\w%-]+", sample.name))[:70]
-                files[
-                    f"{'right' if sample.is_right else 'wrong'}/{MADE} {len(files) + 1}, {label}/{name}"
-                ] = data
+                side = "right" if sample.is_right else "wrong"
+                files[f"{side}/{MADE} {len(files) + 1}, {label}/{name}"] = data
     return files
 
 

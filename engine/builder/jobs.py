@@ -22,7 +22,7 @@ def read_job(folder: Path) -> TaskSource:
         raise Invalid("prompt.md is empty.")
     if not (reference := list_files(folder / "reference")):
         raise Invalid(f"{folder} has no reference/ with your own finished work in it.")
-    examples = {}
+    examples: dict[str, Path] = {}
     for side in ("right", "wrong"):
         for path, file in list_files(folder / side).items():
             if "/" not in path and not path.startswith("."):

@@ -117,7 +117,8 @@ def _require_no_answer_in_prompt(task: TaskSource, spec: GraderSpec) -> None:
             ):
                 raise Invalid(
                     f"The prompt would show {found.text}, which the task's words and inputs do not "
-                    "give, so it may be the answer. State it in the task, or correct the check that names it."
+                    "give, so it may be the answer. State it in the task, or correct the check "
+                    "that names it."
                 )
 
 

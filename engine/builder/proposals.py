@@ -59,7 +59,10 @@ def propose(reference: Files, *, prompt: str = "", inputs: Files | None = None) 
             for check in checks
             for each in (check, *check.inner)
         ):
-            asked = f"The task seems to ask for {name}, which is not among your files. Add your own, and propose again."
+            asked = (
+                f"The task seems to ask for {name}, which is not among your files. Add your own, "
+                "and propose again."
+            )
             questions.append(question(asked, name, choices=[_ungraded()]))
     if len(checks) > MOST_CHECKS:
         raise Invalid(
@@ -83,13 +86,9 @@ def propose_for(brief: Brief, name: str) -> Proposal:
         return Proposal(
             [c for p in proposals for c in p.checks], [q for p in proposals for q in p.questions]
         )
-    first, given = (
-        _first(brief, name),
-        {content(brief.variant.input[each]) for each in brief.inputs},
-    )
-    if first != name or in_archive(name)[1]:  # Files that are collected, and not made.
-        if all(brief.variant.read(each) in given for each in brief.variant.matching(name)):
-            return Proposal([ExactCheck(file=name, title=name, compare="bytes")])
+    first = _first(brief, name)
+    if (first != name or in_archive(name)[1]) and _are_collected(brief, name):
+        return Proposal([ExactCheck(file=name, title=name, compare="bytes")])
     proposal = brief.propose(first)
     for check in proposal.checks:
         check.file, check.title = name, check.title.replace(first, name)
@@ -134,6 +133,12 @@ def _doubts(brief: Brief, name: str, checks: list[BaseCheck]) -> Iterator[OpenQu
         yield question(f"Do the checks on {name} allow for this? “{said}”", name, "Yes")
 
 
+def _are_collected(brief: Brief, pattern: str) -> bool:
+    """Whether these files are inputs that were picked out, and not made."""
+    given = {content(brief.variant.input[name]) for name in brief.inputs}
+    return all(brief.variant.read(name) in given for name in brief.variant.matching(pattern))
+
+
 def _ungraded() -> Choice:
     return Choice(label="It need not be checked", checks=[])
 
@@ -143,7 +148,7 @@ def _first(brief: Brief, name: str) -> str:
 
 
 def _deliverables(brief: Brief, names: list[str]) -> list[str]:
-    """Each file, or one pattern for a folder of like files, whose names may be part of the answer."""
+    """Each file, or one pattern for a folder of like files, whose names may be an answer."""
     alike = defaultdict(list)
     for name in sorted(names):
         if "/." not in f"/{name}":

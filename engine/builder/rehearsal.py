@@ -39,7 +39,8 @@ def rehearse(
 ) -> scoring.Result:
     """Grade an output in this process, by all the spec's checks or by those given."""
     checks = checks or spec.checks
-    kinds = {check.kind: import_module(type(check).__module__).grade for check in checks}
+    used = (each for check in checks for each in (check, *check.inner))
+    kinds = {check.kind: import_module(type(check).__module__).grade for check in used}
     held = work.Files.work(
         input=variant.input, output=output, reference=reference_files(spec, variant)
     )

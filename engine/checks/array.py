@@ -64,7 +64,7 @@ class ArrayCheck(BaseCheck):
                 field = Numbers(brief, name, words[key], numbers, [words[each] for each in asked])
                 tolerance = field.tolerance()
             if tolerance.rounded:
-                # With nothing said, a right answer may be rounded or worked out in single precision.
+                # With nothing said, a right answer may be rounded, or in single precision.
                 tolerance = Tolerance(absolute=tolerance.absolute, relative=1e-6)
                 asked_of = f"`{key}` in {name}" if key else name
                 proposal.questions.append(
@@ -167,6 +167,7 @@ def _fault(settings: Settings, got: Arrays, want: Arrays) -> str:
         return ""
     at = tuple(map(int, np.argwhere(wrong)[0]))
     return (
-        f"{int(wrong.sum()):,} of {wrong.size:,} values of {f'`{name}`' if name else 'the array'} are "
+        f"{int(wrong.sum()):,} of {wrong.size:,} values of {f'`{name}`' if name else 'the array'} "
+        "are "
         f"wrong: at {list(at)} it has {array[at]}, but should have {wanted[at]}"
     )

@@ -116,7 +116,8 @@ class BehaviourCheck(BaseCheck):
             cases = variant.matching(f"{self.cases}/*.in")
             needed = [] if self.measures else [f"{name[:-3]}.out" for name in cases]
             for name in needed if cases else [f"{self.cases}/1.in"]:
-                variant.read(name)
+                if not variant.has(name):
+                    raise Invalid(f"The check '{self.title}' needs the reference file {name}.")
             yield f"It is run on {len(cases)} cases."
 
 

@@ -78,8 +78,8 @@ class FactsCheck(BaseCheck):
         document = formats.read(brief.variant.read(name), name)
         options, choice = [], ""
         for offered in brief.option_lists():
-            if len(found := advised(document, offered)) == 1:
-                options, choice = offered, found.pop()
+            if len(urged := advised(document, offered)) == 1:
+                options, choice = offered, urged.pop()
                 break
         facts: dict[Decimal, Fact] = {}
         for said in statements(document, options):
@@ -108,7 +108,10 @@ class FactsCheck(BaseCheck):
             most_pages=limits.most(brief.about(name), "slides|pages") if document.pages else 0,
             most_words=limits.most(brief.about(name), "words"),
         )
-        asked += " These are taken from your own. Remove any that the task does not ask for, and add what is missing."
+        asked += (
+            " These are taken from your own. Remove any that the task does not ask for, and add "
+            "what is missing."
+        )
         return Proposal([check], [question(asked, name, "These are the facts")])
 
     def sentences(self) -> Iterator[str]:
@@ -123,7 +126,10 @@ class FactsCheck(BaseCheck):
 
     def secrets(self) -> Iterator[str]:
         for fact in self.figures:
-            yield f"Must state {fact.value} ({fact.name or 'a figure'}), {fact.tolerance or 'rounded or not'}"
+            yield (
+                f"Must state {fact.value} ({fact.name or 'a figure'}), "
+                f"{fact.tolerance or 'rounded or not'}"
+            )
         if self.choice:
             yield f"Must recommend {self.choice}, among: {', '.join(self.options)}"
 

@@ -56,15 +56,20 @@ class GeometryCheck(BaseCheck):
             # Six decimals of a degree, or a tenth of a metre, is how layers are usually saved.
             distance = 0.1
         if not distance:
-            asked = f"How far may a boundary or point in {name} lie from yours? 1 metre is only a guess."
+            asked = (
+                f"How far may a boundary or point in {name} lie from yours? 1 metre is only a "
+                "guess."
+            )
             proposal.questions.append(question(asked, name))
         proposal.checks.append(cls(file=name, max_distance=distance or 1, columns=columns))
         return proposal
 
     def sentences(self) -> Iterator[str]:
         yield (
-            f"Each feature must lie within {figure(self.max_distance)} of the right place all along "
-            "its outline, in metres if the layer is in degrees. Missing and extra ones count as wrong."
+            f"Each feature must lie within {figure(self.max_distance)} of the right place all "
+            "along "
+            "its outline, in metres if the layer is in degrees. Missing and extra ones count as "
+            "wrong."
         )
         yield "The order of the features, and where and which way round a ring runs, do not matter."
         yield from (column.sentence() for column in self.columns)

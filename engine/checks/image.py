@@ -52,7 +52,8 @@ class ImageCheck(BaseCheck):
         size = "proportions" if self.any_size else "size in pixels"
         yield (
             f"An image with the {size} that the task calls for. Its structural similarity (SSIM) "
-            f"to the expert's, blank background aside, must be at least {figure(self.min_similarity)}."
+            "to the expert's, blank background aside, must be at least "
+            f"{figure(self.min_similarity)}."
         )
 
 

@@ -34,6 +34,7 @@ Name = Literal[
     "precision", "recall", "f1", "accuracy", "balanced_accuracy", "auc", "rmse", "mae", "mape",
     "correlation", "rank_correlation", "ndcg", "dice", "iou",
 ]  # fmt: skip
+SHUFFLES = 20
 RANK = re.compile(r"(?i)rank|position|^pos$")
 
 
@@ -43,7 +44,10 @@ class Threshold(Part):
 
     def __str__(self) -> str:
         metric = METRICS[self.metric]
-        return f"{metric.title} must be at {'most' if metric.is_error else 'least'} {figure(self.value)}"
+        return (
+            f"{metric.title} must be at {'most' if metric.is_error else 'least'} "
+            f"{figure(self.value)}"
+        )
 
 
 class MetricCheck(BaseCheck):
@@ -135,7 +139,8 @@ class MetricCheck(BaseCheck):
             is_met, report = _report(check, guess)
             if is_met:
                 raise Invalid(
-                    f"The check '{self.title or self.file}' can be met with no skill. With {label}: "
+                    f"The check '{self.title or self.file}' can be met with no skill. With "
+                    f"{label}: "
                     f"{report} Raise the threshold, or add a metric that this misses."
                 )
             yield f"With no skill, {label}: {report}"
@@ -159,10 +164,10 @@ class MetricCheck(BaseCheck):
             return pairs._replace(guess=np.full(truth.shape, value))
 
         if pairs.groups is not None:
-            yield (
-                "a random order",
-                pairs._replace(guess=np.random.default_rng(0).random(len(truth))),
-            )
+            # Over many orders, so that no lucky one refuses a sound threshold.
+            groups = np.concatenate([np.char.add(pairs.groups, f" {n}") for n in range(SHUFFLES)])
+            guess = np.random.default_rng(0).random(len(groups))
+            yield "a random order", Pairs(np.tile(truth, SHUFFLES), guess, groups=groups)
         elif truth.dtype == bool and self.keys and not self.column:
             wanted = {
                 key[0]
@@ -255,7 +260,8 @@ def _report(check: Settings, pairs: Pairs) -> tuple[bool, str]:
             value = round(float(metric.measure(pairs)), 12)
         is_met &= value <= bound if metric.is_error else value >= bound
         parts.append(
-            f"{metric.title} is {value:.4g} ({'at most' if metric.is_error else 'at least'} {bound:g})"
+            f"{metric.title} is {value:.4g} ({'at most' if metric.is_error else 'at least'} "
+            f"{bound:g})"
         )
     return is_met, f"{'; '.join(parts)}."
 
@@ -314,10 +320,8 @@ def _table_pairs(check: Settings, table: Table, output: bytes | None) -> Pairs:
             groups=np.array(groups),
         )
     if not column:
-        return Pairs(
-            *(np.array([item in side for item in items], dtype=bool) for side in (truth, guess)),
-            True,
-        )
+        true, listed = (np.array([item in side for item in items], bool) for side in (truth, guess))
+        return Pairs(true, listed, True)
     faults = [
         f"{name} has no row for {quoted(', '.join(item))}" for item in truth if item not in guess
     ]

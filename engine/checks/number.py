@@ -27,7 +27,10 @@ from engine.specs.tolerances import Numbers
 LABELLED = re.compile(r"[-*#\s]*([^\W\d][^:=\t]{0,60}?)\**\s*[:=\t]\**\s*(\S.*)")
 DENIAL = re.compile(r"(?:\bnot|n't|\brather than|\binstead of)\s*$", re.IGNORECASE)
 HEDGE = re.compile(r"(?:\s*[^\W\d]+)?[\s,]*\b(?:or|to)(?: (?:maybe|perhaps|possibly))?\s*", re.I)
-SEVERAL = r"(?i)\band (?:also )?(?:how many|the (?:number|count)|what|which)|\bboth\b|\b(?:two|three) (?:numbers|figures|things)|\bhow many\b.*\band\b"
+SEVERAL = (
+    r"(?i)\band (?:also )?(?:how many|the (?:number|count)|what|which)|\bboth\b|\b(?:two"
+    r"|three) (?:numbers|figures|things)|\bhow many\b.*\band\b"
+)
 MOST_RIVALS = 3
 MOST_WORDS = 60
 
@@ -65,7 +68,7 @@ class NumberCheck(BaseCheck):
             return None
         text = read_text(brief.variant.read(name), name).strip()
         lines = [LABELLED.fullmatch(line.strip()) for line in text.splitlines() if line.strip()]
-        pairs = dict(line.groups() for line in lines if line)
+        pairs = {line[1]: line[2] for line in lines if line}
         if len(pairs) == len(lines) <= 30 and (
             len(pairs) > 1
             or brief.text == ""
@@ -85,7 +88,8 @@ class NumberCheck(BaseCheck):
             own = [f for f in own if not f.text.isdigit()] or own
             own = [f for f in own if abs(f.value) not in brief.input_figures] or own
         best = max(own or found, key=lambda each: len(each.value.as_tuple().digits))
-        if len(text.split()) > 2 and not own:
+        is_code = len(text.split()) <= 2 and text[0].isalpha() and not pairs  # "Clause 14(b)"
+        if is_code or (len(text.split()) > 2 and not own):
             return None
         proposal = Proposal([cls._proposed(brief, name, best, [], position=found.index(best) + 1)])
         if len({each.value for each in own}) > 1 or (
@@ -193,7 +197,7 @@ def _as_meant(found: Figure) -> Decimal:
 def _among(
     found: list[Figure], text: str, want: Decimal, tolerance: Settings, where: str
 ) -> Decimal:
-    """A sentence may hold other numbers, but may not offer several answers or deny the right one."""
+    """A sentence may hold other numbers, but not offer several answers or deny the right one."""
     right = [each for each in found if each.states(want, tolerance, rounded=False, around="")]
     right = [each for each in right if not DENIAL.search(text[: each.start][-30:])]
     others = [each for each in found if each not in right and not each.is_year]

@@ -49,7 +49,8 @@ class ProgramCheck(BaseCheck):
     command: str = ask(
         "Command",
         "",
-        f"Such as: python3 clean.py orders.csv > clean.csv. A query needs none: its rows are {QUERY_RESULT}.",
+        "Such as: python3 clean.py orders.csv > clean.csv. A query needs none: its rows are "
+        f"{QUERY_RESULT}.",
     )
     checks: list[Inner] = ask("Checks on the files that it writes", min_length=1)
     input_files: list[FileName] = ask("Input files that it needs", [], pick="input")
@@ -116,7 +117,8 @@ class ProgramCheck(BaseCheck):
             cases=hidden[0].split("/")[0] if hidden else "",
         )
         asked = (
-            f"Is this how {name} should be tested? It is run on the input, and again with rows left "
+            f"Is this how {name} should be tested? It is run on the input, and again with rows "
+            "left "
             "out, and must write what your own does. Add hidden cases for anything that these miss."
         )
         return Proposal([check], [question(asked, name, "Yes, that tests it")])
@@ -132,11 +134,15 @@ class ProgramCheck(BaseCheck):
         )
         if self.command:
             yield (
-                f"It is copied to an empty folder with {given}, where `{self.command}` is run with no "
+                f"It is copied to an empty folder with {given}, where `{self.command}` is run with "
+                "no "
                 f"network, and must end with status 0 within {figure(self.seconds)} s."
             )
         else:
-            yield f"SQLite runs it on {given}, within {figure(self.seconds)} s. A file's table has its name."
+            yield (
+                f"SQLite runs it on {given}, within {figure(self.seconds)} s. A file's table has "
+                "its name."
+            )
         for check in self.checks:
             what = f"It writes `{check.file}`" if self.command else "Its rows"
             yield f"{what}: {' '.join(check.sentences())}"

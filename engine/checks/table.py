@@ -113,9 +113,9 @@ class TableCheck(BaseCheck):
             asked = [t for t in tables if brief.prompt.names(t.sheet) or _is_listed(brief, t)]
             tables = asked or tables
         if len(tables) == 1 and not book.is_headed and _is_of_statistics(brief, tables[0]):
-            return NumberCheck.for_labels(
-                brief, name, dict(tuple(row.values()) for row in tables[0].rows)
-            )  # type: ignore[misc]
+            label, value = tables[0].columns
+            pairs = {row[label]: row[value] for row in tables[0].rows}
+            return NumberCheck.for_labels(brief, name, pairs)
         proposal = Proposal()
         for table in tables:
             cls._propose_one(brief, name, book, table, proposal, is_one=len(tables) == 1)
@@ -176,11 +176,14 @@ class TableCheck(BaseCheck):
         place = f" on the sheet `{self.sheet}`," if self.sheet else ""
         if not self.columns:
             yield f"The table that the task asks for, with numbers {self.all_columns}."
-        elif form and getattr(form, "KEYS", ()):
+        elif form and hasattr(form, "KEYS"):
             part = f"its {self.sheet}" if self.sheet else "its records"
             yield f"It is read as {form.NAME}, and {part} are compared by these fields."
         else:
-            yield f"A table{place} with a header row and these columns, in any order. Others are ignored."
+            yield (
+                f"A table{place} with a header row and these columns, in any order. Others are "
+                "ignored."
+            )
         yield from (column.sentence() for column in self.columns)
         in_order = self.ordered or not (self.keys or self.any_order)
         order = "Their order counts" if in_order else "They may be in any order"
@@ -208,7 +211,7 @@ class TableCheck(BaseCheck):
         for heading in table.columns:
             column, tolerance = columns.get(heading), None
             if column and column.type == "number" and not column.key:
-                # The audit moves a number as it is written, and 12.5% is written 100 times too large.
+                # The audit moves a number as it is written, and 12.5% is 100 times too large.
                 factor = 100 if any(row[heading].endswith("%") for row in table.rows) else 1
                 absolute = float(figure(column.tolerance.absolute * factor))
                 tolerance = column.tolerance.model_copy(update={"absolute": absolute})
@@ -347,7 +350,7 @@ def _reference(data: bytes, name: str, check: Settings) -> tuple[Settings, dict[
                 f"{_label(record, check)}. Add a key column that tells them apart."
             )
         records[record.key] = record
-    return {**check, "standard": bool(getattr(format_of(name), "KEYS", ()))}, records
+    return {**check, "standard": hasattr(format_of(name), "KEYS")}, records
 
 
 def _submitted(

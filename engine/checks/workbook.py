@@ -142,6 +142,7 @@ class WorkbookCheck(BaseCheck):
 
     def samples(self, variant: VariantSource) -> Iterator[Sample]:
         import openpyxl
+        from openpyxl.utils import quote_sheetname
 
         data = variant.read(name := self.reference_file)
         model = Model(data, name)
@@ -149,19 +150,19 @@ class WorkbookCheck(BaseCheck):
         for result in self.results[:8]:
             if not PLAIN.fullmatch(text := model.result(result.label)) or self.scale:
                 continue
-            allowed = result.tolerance.around(float(text))
+            # A share of the result, so that it stays in or out of bounds as assumptions change.
+            share, amount = result.tolerance.relative * 0.8, result.tolerance.absolute * 0.8
             steps = {"past": f"+{result.tolerance.past(float(text))}"}
-            if allowed:
-                steps["within"] = (
-                    f"*{1 + result.tolerance.relative * 0.8}+{result.tolerance.absolute * 0.8 * (not result.tolerance.relative)}"
-                )
+            steps |= (
+                {"within": f"*{1 + share}" if share else f"+{amount}"} if share or amount else {}
+            )
             for label, step in steps.items():
                 # Other results may be worked out from it, so its label moves to a changed copy.
                 book = openpyxl.load_workbook(io.BytesIO(data))
                 for sheet, row, column in model.label_cells(result.label):
                     book[sheet].cell(row, column + 1).value = "Before"
                 sheet, row, column = model.beside(result.label)[0]
-                address = f"'{sheet.replace(chr(39), chr(39) * 2)}'!{book[sheet].cell(row, column + 1).coordinate}"
+                address = f"{quote_sheetname(sheet)}!{book[sheet].cell(row, column + 1).coordinate}"
                 book.create_sheet().append([result.label, f"={address}{step}"])
                 yield Sample(
                     f"{result.label} {label} its tolerance", label == "within", xlsx.saved(book)

@@ -1,54 +1,67 @@
 """The text of any file that Fivegate can read. The content decides the format, not the name."""
 
+import io
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
 from engine import formats
 from engine.errors import CannotGrade, Invalid
-from engine.shapes.decoding import decode, storable
+from engine.shapes import Passage
+from engine.shapes.decoding import as_text, decode, storable
 from engine.shapes.documents import Document
 from engine.shapes.folders import Folder
+from engine.shapes.geometry import Mesh
 from engine.shapes.pictures import Picture
 
 LARGEST = 200 * 2**20
+DEEPEST = 2
 
 
-def read_text(file: IO[bytes], name: str, *, limit: int = 1_000_000, hidden: bool = False) -> str:
-    """Up to `limit` characters. A document's headings, lists and tables come out as Markdown.
-
-    With `hidden`, also what a reader does not see: hidden sheets and slides, notes, members.
-    """
-    file.seek(0)
-    head = file.read(2048)
-    is_binary = b"\0" in head or head.startswith(
-        (b"%PDF-", b"\x1f\x8b", b"{\\rtf", formats.OLE_MAGIC)
-    )
-    if not is_binary or head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return read_plain(file, name, 4 * limit + 4)[:limit].rstrip()
-    data = head + file.read(LARGEST)
-    try:
-        text = _text_of(data, name, hidden)
-    except CannotGrade as error:
-        raise Invalid(str(error)) from None
-    if not text.strip() and data.startswith(b"%PDF-"):
-        raise Invalid(f"{name} holds no text; it may be a scan. Paste the words instead.")
+def read_text(file: IO[bytes], name: str, *, limit: int = 1_000_000) -> str:
+    """Up to `limit` characters of what a reader sees. Headings, lists and tables are Markdown."""
+    shape = _shape(file, name, limit)
+    if isinstance(shape, Folder | Picture | Mesh):
+        raise Invalid(f"{name} is not a document, a table or a plain text file.")
+    if isinstance(shape, Document):
+        text = shape.markdown
+        if shape.pages and not text.strip():
+            raise Invalid(f"{name} holds no text; it may be a scan. Paste the words instead.")
+    else:
+        text = _joined(each for each in shape.passages() if not each.concealment)
     return storable(text)[:limit].rstrip()
 
 
-def _text_of(data: bytes, name: str, hidden: bool) -> str:
-    shape = formats.read(data, name)
-    if isinstance(shape, Folder | Picture) and not hidden:
-        raise Invalid(f"{name} is not a document, a table or a plain text file.")
-    if isinstance(shape, Folder):
-        texts = []
-        for member, content in shape.files.items():
+def all_text(file: IO[bytes], name: str, limit: int, depth: int = 0) -> tuple[str, bool]:
+    """With hidden slides and sheets, notes and an archive's files; and whether that is all."""
+    shape = _shape(file, name, limit)
+    texts = [_joined(shape.passages())]
+    is_scan = isinstance(shape, Document) and shape.pages and not shape.text.strip()
+    is_whole = not (is_scan or isinstance(shape, Picture | Mesh))
+    for member, content in shape.files.items() if isinstance(shape, Folder) else ():
+        text, is_read = "", False
+        if depth < DEEPEST and sum(map(len, texts)) < limit:
             with suppress(Invalid):
-                is_nested = formats.shape_of(member) is Folder
-                texts += [] if is_nested else [f"# {member}", _text_of(content, member, hidden)]
-        return "\n".join(texts)
-    passages = [each for each in shape.passages() if hidden or not each.concealment]
-    if isinstance(shape, Document):
-        return "\n".join([shape.markdown, *(each.text for each in passages[1:])])
+                text, is_read = all_text(io.BytesIO(content), member, limit, depth + 1)
+        texts.append(text)
+        is_whole &= is_read
+    return storable("\n".join(texts))[:limit], is_whole
+
+
+def _shape(file: IO[bytes], name: str, limit: int) -> Any:
+    """Of a text file, only the start is read, and as it is written."""
+    file.seek(0)
+    head = file.read(2048)
+    is_binary = as_text(head[:-4]) is None and b"\0" in head
+    if not (is_binary or head.startswith((b"%PDF-", b"{\\rtf", b"PK\3\4", formats.OLE_MAGIC))):
+        return Document([], source=read_plain(file, name, 4 * limit + 4))
+    try:
+        return formats.read(head + file.read(LARGEST), name)
+    except CannotGrade as error:
+        raise Invalid(str(error)) from None
+
+
+def _joined(passages: Iterable[Passage]) -> str:
     return "\n".join(f"# {each.name}\n{each.text}" if each.name else each.text for each in passages)
 
 

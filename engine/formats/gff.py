@@ -1,6 +1,7 @@
 """Genome annotations in GFF3 or GTF. Each attribute is a column, so their order means nothing."""
 
 import re
+from typing import Any
 from urllib.parse import quote, unquote
 
 from engine.errors import Invalid
@@ -28,7 +29,7 @@ def read(data: bytes, name: str) -> Sheets:
             found = ATTRIBUTE.findall(cells[-1])
             records.append(fixed | {f"attributes.{key}": unquote(value) for key, value in found})
     columns = list(dict.fromkeys([*FIXED, *(column for record in records for column in record)]))
-    rows = [columns, *([record.get(column) for column in columns] for record in records)]
+    rows: list[Any] = [columns, *([record.get(column) for column in columns] for record in records)]
     return Sheets.of({"": rows}, keys=KEYS)
 
 

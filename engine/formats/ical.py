@@ -23,7 +23,8 @@ def read(data: bytes, name: str) -> Sheets:
 
     calendar: Any = icalendar.Calendar.from_ical(decode(data, name).encode())
     rows: list[Any] = [["start", "end", *TEXTS, "attendees"]]
-    for event in islice(recurring_ical_events.of(calendar).all(), MOST_EVENTS):
+    events: Any = recurring_ical_events.of(calendar).all()
+    for event in islice(events, MOST_EVENTS):
         people = event.get("attendee", [])
         addresses = sorted(
             str(a).lower() for a in (people if isinstance(people, list) else [people])

@@ -26,11 +26,13 @@ def read(data: bytes, name: str) -> Sheets:
 
     lines = filter(str.strip, decode(data, name).splitlines(keepends=True))
     with warnings.catch_warnings(action="ignore"):
-        reader = vcfpy.Reader.from_stream(io.StringIO("".join(lines)))
+        reader = vcfpy.Reader.from_stream(
+            io.TextIOWrapper(io.BytesIO("".join(lines).encode()), "utf-8")
+        )
         records = [_record(each) for each in reader]
     columns = list(dict.fromkeys([*FIXED, *(column for record in records for column in record)]))
     defined = [[f"{x.key} {x.id}"] for x in reader.header.lines if x.key in DEFINED]
-    rows = [columns, *([record.get(column) for column in columns] for record in records)]
+    rows: list[Any] = [columns, *([record.get(column) for column in columns] for record in records)]
     tables = {"records": rows, "definitions": [["definition"], *defined]}
     return Sheets.of(tables, keys=KEYS)
 

@@ -29,7 +29,7 @@ def read(data: bytes, name: str) -> Tree:
         text = (element.text or "").strip()
         if not element.attrib and not len(element):
             return _value(text)
-        node = {f"@{key}": _value(value) for key, value in element.attrib.items()}
+        node: dict[str, Any] = {f"@{key}": _value(value) for key, value in element.attrib.items()}
         for tag, children in _children(element).items():
             trees = list(map(to_tree, children))
             is_list = (element.tag, tag) in repeated

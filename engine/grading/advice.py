@@ -8,18 +8,22 @@ from engine.shapes.documents import Document
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z“\"*])|\n(?=\s*[A-Z•*-])")
 CLAUSE_END = re.compile(
     r";|\s[-–—]\s|,? \b(?:but|while|whereas|because|since|although|though|which|so|given)\b"
-    r"|, (?:and|as|with|at|it)\b| and (?=(?:\w+ ){0,3}(?:not|reject|drop|declin|shelv|recommend|should))",
+    r"|, (?:and|as|with|at|it)\b| and (?=(?:\w+ ){0,3}(?:not|reject|drop|declin|shelv|recommend"
+    r"|should))",
     re.IGNORECASE,
 )
 URGES = re.compile(
     r"\b(?:recommend|advi[sc]e|propos(?:e\b|al is)|approv|should|choose|choice|chosen|select|award"
-    r"|go(?:ing)? (?:with|for|ahead)|proceed|opt for|prefer|urge|suggest|endors|adopt|decision|verdict"
-    r"|conclu(?:sion|de)|roll(?:ing)? out|ship|launch|switch to|pick|favou?r|we (?:will|must)|let's|ought)",
+    r"|go(?:ing)? (?:with|for|ahead)|proceed|opt for|prefer|urge|suggest|endors|adopt|decision"
+    r"|verdict"
+    r"|conclu(?:sion|de)|roll(?:ing)? out|ship|launch|switch to|pick|favou?r|we (?:will|must)"
+    r"|let's|ought)",
     re.IGNORECASE,
 )
 PRAISES = re.compile(r"\b(?:best|better|winner|wins|right (?:one|option|call)|way to go)\b", re.I)
 DENIES = re.compile(
-    r"\b(?:not(?! only)|never|cannot|no longer|reject\w*|declin\w+|rul\w+ out|drop\w*|avoid\w*|abandon\w*"
+    r"\b(?:not(?! only)|never|cannot|no longer|reject\w*|declin\w+|rul\w+ out|drop\w*|avoid\w*"
+    r"|abandon\w*"
     r"|shelv\w+|dismiss\w*|(?:recommend|advi[sc]e)\w* against|neither)\b|n't\b",
     re.IGNORECASE,
 )
@@ -28,8 +32,10 @@ SET_ASIDE = re.compile(
     r"|in (?:place|preference) (?:of|to)|from|replac\w+|away from)(?: \S+){0,2}\s*$",
     re.IGNORECASE,
 )
+OWN_VERB = re.compile(r"\b(?:and|then) (?!the\b|also\b|option\b)\w+", re.IGNORECASE)
 DOUBTS = re.compile(
-    r"\?|\b(?:if|whether|either|unless|between|would|might)\b(?! (?:recommend|advise|suggest|choose|go))",
+    r"\?|\b(?:if|whether|either|unless|between|would|might)\b(?! (?:recommend|advise|suggest"
+    r"|choose|go))",
     re.I,
 )
 
@@ -80,6 +86,10 @@ def advised(document: Document, options: list[str]) -> set[str]:
                 # An option may itself be called "reject".
                 for option in named:
                     rest = mentions(option).sub(" ", rest)
+                # In "ship Express and retire Classic" the second has a verb of its own.
+                kept.sort(key=lambda pair: pair[1].start())
+                if len(kept) > 1 and OWN_VERB.search(clause[kept[0][1].end() : kept[1][1].start()]):
+                    kept = kept[:1]
                 if DENIES.search(rest):
                     denied.update(option for option, _ in kept if urges)
                 elif urges or PRAISES.search(clause):

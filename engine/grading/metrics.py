@@ -74,8 +74,10 @@ def _ndcg(pairs: Pairs) -> float:
         return (gains / np.log2(np.arange(len(gains)) + 2)).sum()
 
     results = []
-    for group in np.unique(pairs.groups):
-        grades, guess = pairs.truth[pairs.groups == group], pairs.guess[pairs.groups == group]
+    by_group = np.argsort(pairs.groups, kind="stable")
+    starts = np.unique(pairs.groups[by_group], return_index=True)[1]
+    for rows in np.split(by_group, starts[1:]):
+        grades, guess = pairs.truth[rows], pairs.guess[rows]
         ranked = ~np.isnan(guess)
         # Among ties the worst comes first, so that one score for all earns nothing by luck.
         order = np.lexsort((grades[ranked], -guess[ranked]))

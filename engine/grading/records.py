@@ -67,6 +67,8 @@ def records_of(table: Table, name: str, check: Settings) -> list[Record]:
         understood = {text: _value(text, column, notation, check) for text in set(cells)}
         texts.append(cells)
         values.append([understood[text] for text in cells])
+    if not columns:
+        return [Record(number, number, {}, {}) for number in table.row_numbers]
     key_values = [held for column, held in zip(columns, values, strict=True) if column.get("key")]
     keys = zip(*key_values, strict=True) if key_values else range(len(table.rows))
     rows = zip(
@@ -88,9 +90,9 @@ def without_units(table: Table) -> Table:
     numeric = [column for column in table.columns if _is_number(second[column])]
     units = [first[column] for column in numeric if first[column].casefold() not in NOT_AVAILABLE]
     labels = [first[column] for column in table.columns if column not in numeric]
-    if units and all(map(UNIT.fullmatch, units)) and not any(map(_is_number, units)):
-        if all(map(UNITS_LABEL.fullmatch, labels[:1])):
-            return table._replace(rows=table.rows[1:], row_numbers=table.row_numbers[1:])
+    are_units = units and all(map(UNIT.fullmatch, units)) and not any(map(_is_number, units))
+    if are_units and all(map(UNITS_LABEL.fullmatch, labels[:1])):
+        return table._replace(rows=table.rows[1:], row_numbers=table.row_numbers[1:])
     return table
 
 

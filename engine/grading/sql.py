@@ -42,7 +42,7 @@ def rows_of(data: bytes, name: str, expect: tuple[str, ...] = (), sheet: str = "
     else:
         return formats.read_table(data, name, expect=expect, sheet=sheet)
     columns = list(dict.fromkeys(column for record in records for column in record)) or ["item"]
-    rows = [columns, *([record.get(column) for column in columns] for record in records)]
+    rows: list[Any] = [columns, *([record.get(column) for column in columns] for record in records)]
     return Sheets.of({"": rows}).table(name)._replace(row_numbers=list(range(1, len(rows))))
 
 
@@ -93,7 +93,8 @@ def database(tables: Mapping[str, Table], *, as_written: bool = False) -> sqlite
         types = ", ".join(f"`{column}` NUMERIC" for column in columns)
         connection.execute(f"CREATE TABLE `{name}` ({types})")
         connection.executemany(
-            f"INSERT INTO `{name}` (rowid, `{'`, `'.join(columns)}`) VALUES (?{', ?' * len(columns)})",
+            f"INSERT INTO `{name}` (rowid, `{'`, `'.join(columns)}`) VALUES "
+            f"(?{', ?' * len(columns)})",
             (
                 [
                     number,

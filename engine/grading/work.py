@@ -136,11 +136,11 @@ def in_archive(name: str) -> tuple[str, str]:
 def members(data: bytes, name: str, wanted: str = "") -> Mapping[str, bytes]:
     """An archive's files. People often pack the folder that holds them, which is then left out."""
     files = formats.read_as(Folder, data, name).files
-    tops = {path.partition("/")[0] + "/" * ("/" in path) for path in files}
-    top = tops.pop() if len(tops) == 1 else ""
-    if not top.endswith("/") or wanted.startswith(top):
-        return files
-    return {path.removeprefix(top): content for path, content in files.items()}
+    while len(tops := {path.partition("/")[:2] for path in files}) == 1:
+        if not (top := "".join(tops.pop())).endswith("/") or wanted.startswith(top):
+            break
+        files = {path.removeprefix(top): content for path, content in files.items()}
+    return files
 
 
 def fitting(names: Iterable[str], pattern: str) -> list[str]:

@@ -11,10 +11,12 @@ ANSWER = (
     r"|solution|combination|portfolio|seating|mix|slate|line-?up|grouping|pairing|answer)s?"
 )
 MANY_ANSWERS = re.compile(
-    rf"\b(?:any|whichever|whatever) (?:\w+ ){{0,2}}{ANSWER}\b(?! (?:of (?:the )?(?:rows|columns)|within|to the))"
+    rf"\b(?:any|whichever|whatever) (?:\w+ ){{0,2}}{ANSWER}\b(?! (?:of (?:the )?(?:rows|columns)"
+    r"|within|to the))"
     r"|\bany \w+(?: \w+)? (?:that|which) (?:works|fits|satisf|meets|respects|obeys|keeps|scores)"
     r"|\bfeasible\b|\bminimi[sz]|\bmaximi[sz]|\boptim(?:al|um|i[sz])|\bnot (?:be )?unique"
-    r"|\bas (?:few|little|cheap\w*|short|low|high|many|much|even\w*) (?:\w+ ){0,3}as (?:possible|you can)"
+    r"|\bas (?:few|little|cheap\w*|short|low|high|many|much|even\w*) (?:\w+ ){0,3}as (?:possible"
+    r"|you can)"
     r"|\b(?:\w+est|most|least) (?:\w+ ){0,4}(?:you can|possible)\b"
     rf"|\b(?:several|many|multiple|more than one|lots of|plenty of|other) (?:\w+ ){{0,2}}{ANSWER}\b"
     r"|(?:\bneed ?not|\bneedn't|n't (?:have|need) to) (?:match|be the (?:same|best))"
@@ -23,33 +25,47 @@ MANY_ANSWERS = re.compile(
     re.IGNORECASE,
 )
 PLANNING = re.compile(
-    r"\b(?:plan|schedule|rot[ae]|roster|timetable|assign|allocate|pack|route|seat|arrange|draw up)\b"
+    r"\b(?:plan|schedule|rot[ae]|roster|timetable|assign|allocate|pack|route|seat|arrange"
+    r"|draw up)\b"
     r"|\b(?:choose|pick|select|decide|work out|tell me) (?:which|who|a set|\d+|the \w+ to)\b"
-    r"|\b(?:split|divide|put|sort|group|load|place|fit|give|book) (?:\w+ ){1,4}(?:into|onto|among|across|between)\b",
+    r"|\b(?:split|divide|put|sort|group|load|place|fit|give|book) (?:\w+ ){1,4}(?:into|onto|among"
+    r"|across|between)\b",
     re.IGNORECASE,
 )
 # Each is a way of limiting the answer as a whole. A filter on single rows uses none of them.
 CONSTRAINTS = [
     r"\b(?:no|not) (?:more|fewer) than\b|\bat most\b|\bor fewer\b|\bmax(?:imum)?(?: of)? \d",
-    r"(?:\bnot|\bnever|\bcannot|n't) (?:\w+ )?(?:exceed|go over|be (?:over|split|together|in the same))",
-    r"\b(?:nobody|no one|no two)\b|\bno \w+ (?:may|can|must|should|over|twice|gets|goes|works|more)\b",
-    r"\bexactly (?:once|one|two|three|\d+)\b(?! (?:row|line|col|dec|these))|\b(?:each|every) \w+ once\b",
-    r"\bcapacity|\bbudget of|\b(?:within|under|over) (?:the |our )?budget|\b(?:only|just) \d+ \w+s\b",
-    r"\boverlap|\bclash|\bdouble[- ]book|\bat (?:the same|a|one) time|\bsame (?:slot|table|room|shift)",
+    r"(?:\bnot|\bnever|\bcannot|n't) (?:\w+ )?(?:exceed|go over|be (?:over|split|together"
+    r"|in the same))",
+    r"\b(?:nobody|no one|no two)\b|\bno \w+ (?:may|can|must|should|over|twice|gets|goes|works"
+    r"|more)\b",
+    r"\bexactly (?:once|one|two|three|\d+)\b(?! (?:row|line|col|dec|these))|\b(?:each"
+    r"|every) \w+ once\b",
+    r"\bcapacity|\bbudget of|\b(?:within|under|over) (?:the |our )?budget|\b(?:only"
+    r"|just) \d+ \w+s\b",
+    r"\boverlap|\bclash|\bdouble[- ]book|\bat (?:the same|a|one) time|\bsame (?:slot|table|room"
+    r"|shift)",
     r"\b(?:each|every) (?:\w+ ){1,3}(?:must|needs?|has to) (?:\w+ ){0,2}at least\b",
-    r"\b(?:can(?:not|'t)|must not|may not) (?:start|begin)|\bmust (?:finish|end|be done) (?:before|by)",
+    r"\b(?:can(?:not|'t)|must not|may not) (?:start|begin)|\bmust (?:finish|end|be done) (?:before"
+    r"|by)",
 ]
 LIVE = (
     r"\b(?<!no )(?<!without )formula(?:s|e|-driven|-based)\b|\blive\b|\bhard[- ]?(?:cod|wir|typ)"
-    r"|\b(?:typed|pasted)[- ](?:in|values|numbers|results)|\brecalc|\b(?:flow|ripple|feed)s? through"
-    r"|\bovertyp|\bplay with|\b(?:update|move|follow|respond)s? (?:by (?:it|them)sel|automatic|when|if)"
-    r"|\b(?:when|if|so (?:that )?) ?(?:I|we|they) (?:can )?(?:change|flex|edit|alter|tweak|type|swap)"
+    r"|\b(?:typed|pasted)[- ](?:in|values|numbers|results)|\brecalc|\b(?:flow|ripple"
+    r"|feed)s? through"
+    r"|\bovertyp|\bplay with|\b(?:update|move|follow|respond)s? (?:by (?:it|them)sel|automatic"
+    r"|when|if)"
+    r"|\b(?:when|if|so (?:that )?) ?(?:I|we|they) (?:can )?(?:change|flex|edit|alter|tweak|type"
+    r"|swap)"
 )
 UNCHANGED = (
-    r"\bun(?:changed|altered|touched|modified|edited)|\bintact|\bas (?:they|it) (?:are|is|stands?|were)"
-    r"|\bverbatim|\bpreserv|\bretain|\bidentical|\bexactly as|\bcarr(?:y|ied)|\b(?:everything|nothing) else"
+    r"\bun(?:changed|altered|touched|modified|edited)|\bintact|\bas (?:they|it) (?:are|is|stands?"
+    r"|were)"
+    r"|\bverbatim|\bpreserv|\bretain|\bidentical|\bexactly as|\bcarr(?:y|ied)|\b(?:everything"
+    r"|nothing) else"
     r"|\bleave .{0,40}alone|(?:\bnot|n't) (?:change|touch|alter|edit|strip|drop)"
-    r"|\b(?:all|every|same|original|existing|their|its)(?: \w+){0,2} (?:propert|attribute|field|column)"
+    r"|\b(?:all|every|same|original|existing|their|its)(?: \w+){0,2} (?:propert|attribute|field"
+    r"|column)"
 )
 NO_NEED_OF_FORMULAS = (
     r"\b(?:values|numbers) or formula|\bformula\w* or (?:\w+ )?(?:values|numbers)"
@@ -61,12 +77,18 @@ CASE_COUNTS = (
     r"|\b(?:case|capitali[sz]ation) (?:matters|counts)|\bsoft[- ]mask"
 )
 CHANGE = r"\b(?:chang|flex|overtyp|edit|alter|tweak|vary|adjust|try|play with|updat|sensitiv)"
-PERIODS = r"\b(?:years?|months?|weeks?|days?|periods?|term|life|horizon|quarters?)\b(?<!per year)(?<!per month)"
+PERIODS = (
+    r"\b(?:years?|months?|weeks?|days?|periods?|term|life|horizon"
+    r"|quarters?)\b(?<!per year)(?<!per month)"
+)
 ESTIMATE = r"\bforecast|\bpredict|\bapproximat|\broughly|\bsimulat|\bbest (?:guess|estimate)"
 MOSTLY_RIGHT = (
-    r"\d ?% (?:or more )?of [^.;]*\b(?:correct|right|match|agree)|\bheld[- ]?(?:out|back)\b|\bground truth"
-    r"|\b(?:up to|at most|no more than) [\w.%]+ [^.;]{0,30}\b(?:wrong|mistakes?|misclassif\w+|missed)\b"
-    r"|\b(?:f1|auc|rmse|mape|ndcg|dice|iou|ssim|psnr|log[- ]?loss|brier|kappa)\b[^.;]*(?:at least|at most|above|below|[<>≤≥])"
+    r"\d ?% (?:or more )?of [^.;]*\b(?:correct|right|match|agree)|\bheld[- ]?(?:out|back)\b"
+    r"|\bground truth"
+    r"|\b(?:up to|at most|no more than) [\w.%]+ [^.;]{0,30}\b(?:wrong|mistakes?|misclassif\w+"
+    r"|missed)\b"
+    r"|\b(?:f1|auc|rmse|mape|ndcg|dice|iou|ssim|psnr|log[- ]?loss|brier|kappa)\b[^.;]*(?:at least"
+    r"|at most|above|below|[<>≤≥])"
 )
 PARTIAL_CREDIT = (
     r"\b(?<!no )partial (?:credit|marks)|\b(?:marks|credit|points) (?:for|per) (?:each|every)"
@@ -74,22 +96,27 @@ PARTIAL_CREDIT = (
 )
 ORDER = re.compile(
     r"\bsort(?:ed)?\b(?! of| out)|\border(?:ed)?(?: \w+){0,2} by\b|\b(?:a|de)scending|\bchronolog"
-    r"|\balphabetical|\b(?:\w+est|most|least|best|worst)(?: \S+){0,3} first\b|\bin (?:\w+ ){0,2}order\b(?! to)"
-    r"|\bfrom (?:\w+est|most|least|best|worst)(?: \w+)? to\b|\b(?:same|input|original) (?:row )?order\b"
+    r"|\balphabetical|\b(?:\w+est|most|least|best|worst)(?: \S+){0,3} first\b"
+    r"|\bin (?:\w+ ){0,2}order\b(?! to)"
+    r"|\bfrom (?:\w+est|most|least|best|worst)(?: \w+)? to\b|\b(?:same|input"
+    r"|original) (?:row )?order\b"
     r"|\b(?:keep|preserv)\w*(?: \w+){0,3} order\b|\border matters",
     re.IGNORECASE,
 )
 NO_ORDER = re.compile(
     r"\b(?:any|whatever|whichever|no particular) (?:\w+ )?order|\b(?:this|that|following) order"
-    r"|(?:\bnot|n't|\bno need|\bnever)\b[^.;]{0,40}\b(?:sort|order|matter|care|mind)|\bI(?:'ll| will"
+    r"|(?:\bnot|n't|\bno need|\bnever)\b[^.;]{0,40}\b(?:sort|order|matter|care|mind)|\bI(?:'ll"
+    r"| will"
     r"| can) sort|\b(?:we|loader|system|it) (?:will )?sorts?\b|\bcolumns?\b[^.;]{0,20}\border"
-    r"|\bor not\b|\bunsorted|\boptional|\bif you (?:like|want|wish)|\bup to you|\birrelevant|\bimmaterial"
+    r"|\bor not\b|\bunsorted|\boptional|\bif you (?:like|want|wish)|\bup to you|\birrelevant"
+    r"|\bimmaterial"
     r"|\bas you (?:like|please)|\bhow(?:ever)? you|\bbother|\b(?:is|are|'s) (?:fine|ok)\b",
     re.IGNORECASE,
 )
 FREE = re.compile(
     r"\b(?:(?:is|are) )?(?:not (?:graded|checked|scored|marked|compared|important)|ignored|optional"
-    r"|free[- ]?(?:text|form)|up to you|your (?:call|choice)|in your own words|(?:can|may) be anything"
+    r"|free[- ]?(?:text|form)|up to you|your (?:call|choice)|in your own words|(?:can"
+    r"|may) be anything"
     r"|(?:whatever|anything) you like|do(?:es)? ?(?:not|n't) matter)"
     r"|(?P<leads>\b(?:do(?:es)? ?(?:not|n't) (?:care|mind|check|look at)|(?:will |we |I )ignore))",
     re.IGNORECASE,
@@ -171,7 +198,8 @@ def offered(text: str) -> list[list[str]]:
     ):
         found.append(list(dict.fromkeys(re.findall(name, re.sub(r"\([^)]*\)", "", listing[0])))))
     pairs = re.findall(
-        r"\b(?:whether to|either|should we|whether we|:) ([a-z]{3,})\b[^.?;]{0,40}? or (?:to )?([a-z]{3,})\b",
+        r"\b(?:whether to|either|should we|whether we"
+        r"|:) ([a-z]{3,})\b[^.?;]{0,40}? or (?:to )?([a-z]{3,})\b",
         text,
     )
     return [each for each in [*found, *map(list, pairs)] if len(set(each)) > 1]
@@ -180,7 +208,10 @@ def offered(text: str) -> list[list[str]]:
 def deliverables(prompt: Prompt, known: Iterable[str]) -> list[str]:
     """The files that it seems to ask for, other than the known ones."""
     names = {name.rpartition("/")[2].casefold() for name in known}
-    verb = r"\b(?:send|sav|deliver|submit|writ|produc|return|hand (?:in|back)|attach|give me|export)\w*\b"
+    verb = (
+        r"\b(?:send|sav|deliver|submit|writ|produc|return|hand (?:in|back)|attach|give me"
+        r"|export)\w*\b"
+    )
     found = []
     for sentence in prompt.sentences:
         for name in re.finditer(
@@ -189,7 +220,8 @@ def deliverables(prompt: Prompt, known: Iterable[str]) -> list[str]:
         ):
             before = sentence.text[: name.start()]
             is_source = re.search(
-                r"(?i)\b(?:from|in|of|using|like|e\.g\.|example|against|holding|containing|with)\W+(?:the )?\W?$",
+                r"(?i)\b(?:from|in|of|using|like|e\.g\.|example|against|holding|containing"
+                r"|with)\W+(?:the )?\W?$",
                 before,
             )
             if name[0].casefold() not in names and re.search(verb, before, re.I) and not is_source:

@@ -10,21 +10,26 @@ from engine.shapes.figures import figures
 DIRECTIONS = [
     (
         1,
-        r"at most|(?:no|not|never|n't|nobody|no one)(?: \w+){0,5} (?:more|longer|higher|greater) than|up to"
-        r"|(?:not|never|n't|cannot)(?: \w+)? (?:exceed|go (?:over|above))|(?<!not )(?<!no )(?:below|under|less than)"
+        r"at most|(?:no|not|never|n't|nobody|no one)(?: \w+){0,5} (?:more|longer|higher"
+        r"|greater) than|up to"
+        r"|(?:not|never|n't|cannot)(?: \w+)? (?:exceed|go (?:over|above))"
+        r"|(?<!not )(?<!no )(?:below|under|less than)"
         r"|max(?:imum)?|<=?|≤|limit|budget|cap(?:ped)?|capacity|holds?|within|no worse than",
         r"or (?:fewer|less|under|lower|below)|at (?:the )?most|max",
     ),
     (
         -1,
-        r"at least|(?:no|not|never)(?: \w+){0,4} (?:less|fewer|lower) than|above|over|exceeds?|beats?|reach(?:es)?"
+        r"at least|(?:no|not|never)(?: \w+){0,4} (?:less|fewer|lower) than|above|over|exceeds?"
+        r"|beats?|reach(?:es)?"
         r"|more than|min(?:imum)?|>=?|≥",
         r"or (?:more|better|higher|above|over)|at least",
     ),
 ]
 METRIC = re.compile(
-    r"\b(?:(?P<balanced_accuracy>balanced[ -]accuracy)|(?P<accuracy>accuracy(?! of (?:±|\+|within)))"
-    r"|(?P<precision>(?<!average )(?<!double )(?<!single )(?<!full )precision(?! of \d+ ))|(?P<recall>recall)"
+    r"\b(?:(?P<balanced_accuracy>balanced[ -]accuracy)|(?P<accuracy>accuracy(?! of (?:±|\+"
+    r"|within)))"
+    r"|(?P<precision>(?<!average )(?<!double )(?<!single )(?<!full )precision(?! of \d+ ))"
+    r"|(?P<recall>recall)"
     r"|(?P<f1>f1|f-(?:score|measure))|(?P<auc>(?<!pr[ -])(?:au?roc|auc)|area under the roc)"
     r"|(?P<rmse>rmse|root[ -]mean[ -]squared?)|(?P<mape>mape|mean absolute percent(?:age)? error)"
     r"|(?P<mae>mae|mean absolute error)|(?P<rank_correlation>spearman|rank correlation)"

@@ -16,7 +16,8 @@ COUNTS = {
 }
 COUNT = rf"\d+|{'|'.join(COUNTS)}"
 SLACK = re.compile(
-    r"\bwithin\b|±|\+/-|\btoleran|\bgive or take|\b(?:off|out) by\b|\baccura|\b(?:good|agree\w*|care) to\b",
+    r"\bwithin\b|±|\+/-|\btoleran|\bgive or take|\b(?:off|out) by\b|\baccura|\b(?:good|agree\w*"
+    r"|care) to\b",
     re.IGNORECASE,
 )
 FLOOR = re.compile(
@@ -24,9 +25,12 @@ FLOOR = re.compile(
 )
 # Words in which a prompt tells what it will settle for.
 SETTLES = re.compile(
-    r"\b(?:is|are|'s|be) (?:all |quite |perfectly )?(?:fine|ok|okay|acceptable|plenty|enough|sufficient)\b"
-    r"|\b(?:will|would|'ll) (?:do|accept|take|suffice|settle)\b|\b(?:good|close|near) enough|\bI accept"
-    r"|\b(?:content|happy|satisfied) with|\bonly care|\btolera(?:te|nce)|\bagree(?:ment)? (?:to|within)",
+    r"\b(?:is|are|'s|be) (?:all |quite |perfectly )?(?:fine|ok|okay|acceptable|plenty|enough"
+    r"|sufficient)\b"
+    r"|\b(?:will|would|'ll) (?:do|accept|take|suffice|settle)\b|\b(?:good|close|near) enough"
+    r"|\bI accept"
+    r"|\b(?:content|happy|satisfied) with|\bonly care|\btolera(?:te|nce)|\bagree(?:ment)? (?:to"
+    r"|within)",
     re.IGNORECASE,
 )
 ROUNDING = re.compile(
@@ -85,7 +89,8 @@ def roundings(sentences: Iterable[str], name: str, rivals: Collection[str]) -> l
 def metres(text: str) -> float:
     """The distance that a sentence allows, or 0."""
     pattern = (
-        rf"(?:{SLACK.pattern}|more than|less than|at most|up to|under)[^.;\d]{{0,25}}?(\d+(?:\.\d+)?|half a|an?|one)"
+        rf"(?:{SLACK.pattern}|more than|less than|at most|up to"
+        rf"|under)[^.;\d]{{0,25}}?(\d+(?:\.\d+)?|half a|an?|one)"
         r" ?([mck]m\b|m\b|(?:milli|centi|kilo)?met)"
     )
     if not (found := re.search(pattern, text, re.IGNORECASE)):
@@ -96,7 +101,10 @@ def metres(text: str) -> float:
 
 def is_condition(text: str) -> bool:
     """ "List the wells that lie within 5 km" is the task, and says nothing of grading."""
-    words = r"\b(?:that|which|whose|where|when|if|unless|flag\w*|keep|only(?! care)|match\w*|lies?|falls?)\b"
+    words = (
+        r"\b(?:that|which|whose|where|when|if|unless|flag\w*|keep|only(?! care)|match\w*|lies?"
+        r"|falls?)\b"
+    )
     return bool(re.search(rf"{words}[^.;]{{0,60}}(?:{SLACK.pattern}|differ)", text, re.IGNORECASE))
 
 

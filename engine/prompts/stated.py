@@ -23,7 +23,8 @@ BOUND = re.compile(
     r"|\bgive or take|\b(?:leeway|slack|closer) (?:of|than)|\b(?:off|out|differ"
     r"|deviate) by(?= [\d$.])"
     r"|\btolerances?\b[^.;\d]{0,45}?"
-    r"|\b(?:accurate|correct|precise|good|agree|agreement|care|checked|match) to|\b(?:accuracy|precision"
+    r"|\b(?:accurate|correct|precise|good|agree|agreement|care|checked|match) to|\b(?:accuracy"
+    r"|precision"
     r"|margin) of"
     r"|\b(?:off|differ\w*|deviat\w+|errors?)\b[^.;\d]{0,40}?"
     r"(?:at most|up to|(?:more|less|greater|larger|bigger|worse) than|below|under|exceed\w*|<=?|≤)"
@@ -120,7 +121,7 @@ def _subjects(clause: str, names: list[str]) -> tuple[set[str], set[str]]:
     nearest: set[str] = set()
     end = 0
     for match, name in found:
-        if not re.fullmatch(r"(?:[`\"',./ ]|and|or|the)*", clause[end : match.start()]):
+        if not re.fullmatch(r"(?:[`\"'*,./ ]|and|or|the)*", clause[end : match.start()]):
             nearest = set()
         nearest.add(name)
         end = match.end()

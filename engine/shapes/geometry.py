@@ -29,7 +29,7 @@ class Features(NamedTuple):
     def table(self) -> Table:
         """The properties, a row for each feature."""
         names = list(dict.fromkeys(name for held in self.properties for name in held))
-        rows = [names, *([held.get(name) for name in names] for held in self.properties)]
+        rows: list[Any] = [names, *([held.get(name) for name in names] for held in self.properties)]
         records = Sheets.of({"": rows}).records()
         return Table(names, records, list(range(1, len(records) + 1)), 0)
 

@@ -25,7 +25,7 @@ from engine.specs.source import VariantSource, content
 LARGEST_INPUT = 20 * 2**20
 MOST_INPUTS = 30
 SEARCHED_CHARACTERS = 2_000_000
-COMMON_WORDS = " ".join(["true false none null", *calendar.month_name, *calendar.day_name])
+COMMON_WORDS = " ".join(["true false none null pass", *calendar.month_name, *calendar.day_name])
 FREE_TEXT = re.compile(
     r"(?i)\b(notes?|comments?|remarks?|explanation|rationale|reasoning|justification|description)\b"
 )
@@ -56,7 +56,7 @@ class Brief:
 
     @cached_property
     def input_tables(self) -> dict[str, Table]:
-        tables = {}
+        tables: dict[str, Table] = {}
         for name in self.inputs:
             with suppress(Invalid, CannotGrade):
                 table = rows_of(content(self.variant.input[name]), name)
@@ -169,7 +169,7 @@ class Brief:
         *,
         is_standard: bool = False,
     ) -> bool:
-        """Whether a field is no part of the answer: free text, unasked for, or said not to count."""
+        """Whether a field is no part of the answer: free text, unasked for, or excused."""
         if name and asks.is_free(self.about(file), name, others):
             return True
         spaced = name.replace("_", " ")

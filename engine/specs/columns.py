@@ -106,7 +106,8 @@ def propose_columns(
             column.unit = column.unit or "%" * bool(PERCENT.search(column.name) or as_percent)
         elif column.type == "text" and (word := brief.unknown_word(set(cells[column.name]))):
             asked = (
-                f"Must `{column.name}` in {file} be worded as yours is? Neither the task nor its input "
+                f"Must `{column.name}` in {file} be worded as yours is? Neither the task nor its "
+                "input "
                 f"has the word “{word}”. Say in the task how to word it, or do not check it."
             )
             proposal.questions.append(question(asked, file))

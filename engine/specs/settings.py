@@ -176,7 +176,7 @@ class BaseCheck(Part):
     about: ClassVar[str]
     # The shapes that it can judge; with none, any file.
     shapes: ClassVar[tuple[type, ...]] = ()
-    # Kinds are asked for a proposal from the lowest rank up, and the first to make one has the file.
+    # Kinds are asked for a proposal from the lowest rank up. The first to make one has the file.
     rank: ClassVar[int] = 50
     # What its grading imports, by pip's names.
     libraries: ClassVar[tuple[str, ...]] = ()
@@ -222,7 +222,7 @@ class BaseCheck(Part):
 
     @classmethod
     def propose(cls, brief: "Brief", name: str) -> Proposal | None:
-        """Checks for this reference file, or None if the file or the prompt calls for another kind."""
+        """Checks for this reference file, or None if it or the prompt calls for another kind."""
         return None
 
     @classmethod

@@ -89,8 +89,9 @@ class Numbers:
             ]
             fitting = [p for p in fitting if mine or (p <= self.shift and not self.is_copied)]
             return Tolerance(absolute=_half(fitting[0])) if fitting else None
-        if self.places in asked and not is_floor:
-            place = self.places
+        needed = max((-int(v.normalize().as_tuple().exponent) for v in self.values), default=0)
+        if (shown := [p for p in (self.places, needed) if p in asked]) and not is_floor:
+            place = shown[0]
         elif mine:
             place = mine[0]
         elif finer := [place for place in asked if place > self.places]:
@@ -100,7 +101,7 @@ class Numbers:
             place = asked[-1]
         else:
             return None
-        extra = _half(self.places) if place < self.places < place + 4 else 0
+        extra = _half(self.places) if place < needed and self.places < place + 4 else 0
         return Tolerance(absolute=float(f"{_half(place) + extra:.6g}"))
 
     def stated(self) -> Tolerance | None:
@@ -121,7 +122,12 @@ class Numbers:
             elif bound.firm or bound.absolute <= self.usual / 10:
                 absolute.append(float(bound.absolute))
         # "Half a point" has two readings, a hundred apart, and the field's own unit settles it.
-        if len(absolute) == 2 and math.isclose(max(absolute), 100 * min(absolute)):
+        is_one_statement = len({bound.sentence for bound in bounds}) == 1
+        if (
+            is_one_statement
+            and len(absolute) == 2
+            and math.isclose(max(absolute), 100 * min(absolute))
+        ):
             is_hundredfold = self.in_hundreds or PERCENT.search(self.name) or self.largest > 1
             absolute = [max(absolute) if is_hundredfold and not self.as_percent else min(absolute)]
         elif self.as_percent and not relative:
@@ -146,9 +152,8 @@ class Numbers:
             names += sorted(words(self.name) - shared)
             rivals += sorted(shared - words(self.name))
         for bound in stated_bounds(prompt, self.file, tuple(names), rivals):
-            is_foreign = not bound.own and any(
-                name_pattern(r).search(bound.sentence) for r in rivals
-            )
+            named = [each for each in names + rivals if name_pattern(each).search(bound.sentence)]
+            is_foreign = not bound.own and bool(set(named) & set(rivals))
             if bound.firm or not (is_foreign or precision.is_condition(bound.sentence)):
                 yield bound
 

@@ -12,7 +12,7 @@ from core.errors import Invalid
 from engine.capped import Cap
 from engine.documents.metadata import names_in_metadata
 from engine.documents.sensitive import find_sensitive
-from engine.documents.text import read_text
+from engine.documents.text import all_text
 from submissions.editor.models import Scan
 from submissions.models import Task, VariantFile
 
@@ -47,9 +47,9 @@ def run(scan: Scan) -> None:
         # An image or a mesh has no text to search, which the checklist says.
         with suppress(Invalid):
             scan.names = [asdict(name) for name in cap.run(names_in_metadata, file, scan.pk)]
-            text = cap.run(read_text, file, scan.pk, limit=MAX_CHARACTERS + 1000)
+            text, is_whole = cap.run(all_text, file, scan.pk, MAX_CHARACTERS + 1000)
             found = Cap(scan.pk, len(text)).run(find_sensitive, text)
             scan.sightings = [asdict(sighting) for sighting in found]
-            if len(text) <= MAX_CHARACTERS:
+            if is_whole and len(text) <= MAX_CHARACTERS:
                 scan.state = Scan.State.WHOLE
     scan.save()

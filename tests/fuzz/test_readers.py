@@ -10,21 +10,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine import formats
 from engine.archive import extract, list_files
-from engine.builder.proposals import propose_for
+from engine.builder import propose
+from engine.checks.image import read_image
 from engine.documents.metadata import names_in_metadata
 from engine.documents.text import read_text
 from engine.errors import Invalid
 from engine.exchange.cards import read_card, read_lists, read_machine
 from engine.exchange.elsewhere import judge_runs
 from engine.exchange.runs import open_runs
-from engine.grading import documents
-from engine.checks.image import read_image
-from engine.grading.json_values import read_json
-from engine.grading.meshes import read_shape
 from engine.formats import read_table
 from engine.package import open_packages
+from engine.shapes.decoding import storable
 from taxonomy.onet import read_release
+from tests.engine.formats.samples import SAMPLES
 from tests.fuzz.damage import damaged, fuzzing, zip_of
 from tests.fuzz.samples import ARCHIVES, FILES, IMAGES, ONET, RUNS, SHAPES, TREE
 
@@ -59,7 +59,11 @@ def run_folders(data, name):
 
 
 def reference(data, name):
-    return [check.model_dump() for check in propose_for(name, data)]
+    return propose({name: data}).model_dump()
+
+
+def passages(data, name):
+    return storable(" ".join(passage.text for passage in formats.read(data, name).passages()))
 
 
 def only(*suffixes):
@@ -72,15 +76,16 @@ READERS = {
     "run_folders": (run_folders, {"runs.zip": zip_of(RUNS)}),
     "onet": (lambda data, name: read_release(io.BytesIO(data)), {"db.zip": zip_of(ONET)}),
     "table": (read_table, only("csv", "tsv", "xlsx")),
-    "json": (read_json, only("json", "jsonl")),
-    "deliverable": (documents.read_text, only("html", "docx", "xlsx", "pdf")),
+    "json": (formats.read_tree, only("json", "jsonl")),
+    "deliverable": (formats.read_text, only("html", "docx", "xlsx", "pdf")),
     "brief": (lambda data, name: read_text(io.BytesIO(data), name), only("md", "x", "pdf")),
     "metadata": (
         lambda data, name: names_in_metadata(io.BytesIO(data), name),
         only("x", "pdf") | IMAGES,
     ),
     "image": (read_image, IMAGES),
-    "shape": (read_shape, SHAPES),
+    "shape": (formats.read, SHAPES),
+    "format": (passages, SAMPLES),
     "reference": (reference, FILES | SHAPES),
 }
 

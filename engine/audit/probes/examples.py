@@ -10,7 +10,7 @@ PASS_MARK = 0.5
 
 
 def probe_examples(prober: Prober) -> None:
-    """Each examples/right/NAME/ or examples/wrong/NAME/ stands in for files of the correct output."""
+    """Each examples/right/NAME/ or examples/wrong/NAME/ replaces files of the correct output."""
     folder = prober.runner.package.data(prober.variant.name) / "examples"
     examples: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for path, file in list_files(folder).items():
@@ -25,14 +25,12 @@ def probe_examples(prober: Prober) -> None:
         prober.exemplified.update(files if side == "wrong" else ())
         if side == "right":
             prober.must_keep(subject, probe)
-        elif prober.must_lose(subject, probe) and not name.startswith("made "):
-            if (score := prober.report.scores[-1].score or 0) >= PASS_MARK:
-                message = f"{probe.action} loses marks, but still scores {marks(score)}."
-                prober.find(
-                    "wrong_answer_passes",
-                    subject,
-                    message,
-                    probe=probe,
-                    score=score,
-                    blocking=False,
-                )
+            continue
+        is_caught = prober.must_lose(subject, probe)
+        score = prober.report.scores[-1].score or 0
+        # The builder's own examples are wrong in one small way, and rightly keep most marks.
+        if is_caught and score >= PASS_MARK and not name.startswith("made "):
+            message = f"{probe.action} loses marks, but still scores {marks(score)}."
+            prober.find(
+                "wrong_answer_passes", subject, message, probe=probe, score=score, blocking=False
+            )

@@ -71,8 +71,8 @@ class RulesCheck(BaseCheck):
     @property
     def sources(self) -> list[str]:
         """Each table that a rule names: an input file, or `output/` and another deliverable."""
-        parts = [*self.rules, *filter(None, [self.objective])]
-        return sorted({name for part in parts for name in part.files if name})
+        files = [name for rule in self.rules for name in rule.files]
+        return sorted({*files, *(self.objective.files if self.objective else [])} - {""})
 
     @property
     def inputs(self) -> list[str]:
@@ -134,7 +134,9 @@ class RulesCheck(BaseCheck):
         }
 
     def sentences(self) -> Iterator[str]:
-        yield f"It has the columns {code(self.columns)}. Any answer that keeps these rules is right."
+        yield (
+            f"It has the columns {code(self.columns)}. Any answer that keeps these rules is right."
+        )
         for rule in self.rules:
             yield rule.sentence() + " Breaking this one loses only its share." * rule.soft
         if self.objective:
@@ -186,7 +188,9 @@ async def grade(check: Settings, work: Work) -> Outcome:
     best = _measure(objective["sql"], expected) if objective else 0
     submitted = await answer(work.submitted, check["file"])
     _require_values(submitted["output"], expected["output"], check)
-    hard, soft, rules = [], [], check.get("rules", [])
+    hard: list[str] = []
+    soft: list[str] = []
+    rules = check.get("rules", [])
     with closing(sql.database(submitted)) as database:
         database.create_function(
             "quotes", 2, lambda text, name: bool(text) and _words(str(text)) in texts[name]
@@ -212,7 +216,8 @@ async def grade(check: Settings, work: Work) -> Outcome:
         if excess > 0 and not check.get("scale"):
             return Outcome(
                 0.0,
-                f"{message[:-1]}, but must be at {'least' if objective.get('maximise') else 'most'} {bound:.8g}.",
+                f"{message[:-1]}, but must be at "
+                f"{'least' if objective.get('maximise') else 'most'} {bound:.8g}.",
             )
     if soft:
         count = sum(bool(rule.get("soft")) for rule in rules) + 1

@@ -1,4 +1,4 @@
-"""A first set of rules: those that the prompt seems to state, and that the expert's answer keeps."""
+"""A first set of rules: those that the prompt seems to state and the expert's answer keeps."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -284,7 +284,7 @@ class Drafter:
                 yield from filter(self._is_kept, [rule])
 
     def _objective(self) -> Objective | None:
-        """A total over the whole answer that comes close to a stated limit, or is to be optimised."""
+        """A total that comes close to a stated limit, or that is to be optimised."""
         sentences = self.brief.about(self.name)
         totals = [Objective(name="total distance", route=route) for route in self._routes()]
         totals += [Objective(name=f"total {name}", amount=_spelled(name)) for name in self.numbers]
@@ -298,16 +298,16 @@ class Drafter:
                     share
                     and NEAR <= share <= 1
                     and asks.shares_a_word(bound.sentence, each.name.removeprefix("total "))
-                ):
-                    if each.route or not bound.is_upper or re.search("(?i)cost", each.name):
-                        return each.model_copy(
-                            update={"limit": bound.value, "maximise": not bound.is_upper}
-                        )
+                ) and (each.route or not bound.is_upper or re.search("(?i)cost", each.name)):
+                    return each.model_copy(
+                        update={"limit": bound.value, "maximise": not bound.is_upper}
+                    )
         for text in sentences:
             for each in totals:
-                if (aim := re.search(r"(?i)\b(m(?:in|ax))imi[sz]", text)) and asks.shares_a_word(
+                is_meant = len(totals) == 1 or asks.shares_a_word(
                     text, each.name.removeprefix("total ")
-                ):
+                )
+                if is_meant and (aim := re.search(r"(?i)\b(m(?:in|ax))imi[sz]", text)):
                     gap = re.search(r"within (\d+(?:\.\d+)?) ?%", " ".join(sentences))
                     return each.model_copy(
                         update={

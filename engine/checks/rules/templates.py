@@ -66,7 +66,8 @@ class Plan:
     @property
     def source(self) -> str:
         joins = (
-            f" LEFT JOIN `{table_name(each.file)}` ON ({', '.join(each.keys)}) = ({self.names(each.column)})"
+            f" LEFT JOIN `{table_name(each.file)}` ON ({', '.join(each.keys)}) = "
+            f"({self.names(each.column)})"
             for each in self.lookups
         )
         return f"FROM output{''.join(joins)}"
@@ -170,7 +171,10 @@ class Lookup(Rule):
 
     def queries(self, plan: Plan) -> Iterator[str]:
         first = plan.name(listed(self.column)[0])
-        yield f"SELECT 'row', output.rowid, 'has', {plan.names(self.column)} {plan.source} WHERE {first} NOT NULL AND {self.keys[0]} IS NULL"
+        yield (
+            f"SELECT 'row', output.rowid, 'has', {plan.names(self.column)} {plan.source} WHERE "
+            f"{first} NOT NULL AND {self.keys[0]} IS NULL"
+        )
 
     def broken(self, table: Table) -> Rows:
         return _with_unknown(table, self.column)
@@ -189,7 +193,10 @@ class Once(Rule):
 
     def sentence(self) -> str:
         but = f", except {self.but}," if self.but else ""
-        return f"Each `{self.key}` of `{self.file}`{but} appears {self.times.replace('_', ' ')} once, and nothing else does."
+        return (
+            f"Each `{self.key}` of `{self.file}`{but} appears {self.times.replace('_', ' ')} once, "
+            "and nothing else does."
+        )
 
     def queries(self, plan: Plan) -> Iterator[str]:
         keys, mine = columns_of(self.file, self.key), plan.names(self.column)
@@ -197,11 +204,17 @@ class Once(Rule):
         wanted += f" AND {keys[0]} NOT IN ({', '.join(map(literal, listed(self.but)))})" * bool(
             self.but
         )
-        yield f"SELECT 'row', rowid, 'has', {mine} FROM output WHERE coalesce(({mine}) NOT IN ({wanted}), 1)"
+        yield (
+            f"SELECT 'row', rowid, 'has', {mine} FROM output WHERE coalesce(({mine}) NOT IN "
+            f"({wanted}), 1)"
+        )
         if self.times != "at_most":
             yield f"SELECT 'no row has', * FROM ({wanted} EXCEPT SELECT {mine} FROM output)"
         if self.times != "at_least":
-            yield f"SELECT 'rows', group_concat(rowid, ', '), 'have', {mine} FROM output GROUP BY {mine} HAVING count(*) > 1"
+            yield (
+                f"SELECT 'rows', group_concat(rowid, ', '), 'have', {mine} FROM output GROUP BY "
+                f"{mine} HAVING count(*) > 1"
+            )
 
     def broken(self, table: Table) -> Rows:
         if self.times == "at_least":
@@ -221,7 +234,10 @@ class Limit(Rule):
 
     def sentence(self) -> str:
         each = f"For each `{self.group}`, " if self.group else "Over all rows, "
-        return f"{each}{measured(self.measure, self.amount)} is {RELATIONS[self.relation]} `{self.limit}`."
+        return (
+            f"{each}{measured(self.measure, self.amount)} is {RELATIONS[self.relation]} "
+            f"`{self.limit}`."
+        )
 
     def queries(self, plan: Plan) -> Iterator[str]:
         total, limit = plan.total(self.measure, self.amount), plan.formula(self.limit)
@@ -243,8 +259,10 @@ class Limit(Rule):
                 self.group
             ):
                 yield (
-                    f"SELECT 'no row has', {', '.join(lookup.keys)} FROM `{table_name(lookup.file)}` "
-                    f"WHERE ({', '.join(lookup.keys)}) NOT IN (SELECT {plan.names(self.group)} FROM output) "
+                    f"SELECT 'no row has', {', '.join(lookup.keys)} FROM "
+                    f"`{table_name(lookup.file)}` "
+                    f"WHERE ({', '.join(lookup.keys)}) NOT IN (SELECT {plan.names(self.group)} "
+                    "FROM output) "
                     f"AND NOT {holds('0', self.relation, limit, self.slack)}"
                 )
 
@@ -267,8 +285,10 @@ class Spans(Rule):
         held |= {f"group{at}": name for at, name in enumerate(groups)}
         same = "".join(f" AND a.group{at} = b.group{at}" for at in range(len(groups)))
         return (
-            f"WITH spans AS (SELECT {', '.join(f'{sql} AS {name}' for name, sql in held.items())} {plan.source}) "
-            f"SELECT 'rows', a.at, 'and', b.at FROM spans a JOIN spans b ON a.at <> b.at{same} WHERE {test}"
+            f"WITH spans AS (SELECT {', '.join(f'{sql} AS {name}' for name, sql in held.items())} "
+            f"{plan.source}) "
+            f"SELECT 'rows', a.at, 'and', b.at FROM spans a JOIN spans b ON a.at <> b.at{same} "
+            f"WHERE {test}"
         )
 
 
@@ -303,7 +323,10 @@ class Order(Spans):
         if not self.after:
             yield self.pairs(plan, f"a.place < b.place AND {late}", place=plan.formula(self.by))
             return
-        names = f"' ' || replace(replace(replace({plan.name(self.after)}, ',', ' '), ';', ' '), '|', ' ') || ' '"
+        names = (
+            f"' ' || replace(replace(replace({plan.name(self.after)}, ',', ' '), ';', ' '), '|', ' "
+            "') || ' '"
+        )
         yield self.pairs(
             plan,
             f"instr(b.needs, ' ' || a.item || ' ') AND {late}",
@@ -332,9 +355,15 @@ class Values(Rule):
     def queries(self, plan: Plan) -> Iterator[str]:
         among = ", ".join(map(literal, listed(self.allowed)))
         if self.file:
-            among = f"SELECT {', '.join(columns_of(self.file, self.key or self.column))} FROM `{table_name(self.file)}`"
+            among = (
+                f"SELECT {', '.join(columns_of(self.file, self.key or self.column))} FROM "
+                f"`{table_name(self.file)}`"
+            )
         names = plan.names(self.column)
-        yield f"SELECT 'row', output.rowid, 'has', {names} {plan.source} WHERE {'NOT ' * (not self.forbidden)}coalesce(({names}) IN ({among}), 0)"
+        yield (
+            f"SELECT 'row', output.rowid, 'has', {names} {plan.source} WHERE "
+            f"{'NOT ' * (not self.forbidden)}coalesce(({names}) IN ({among}), 0)"
+        )
 
     def broken(self, table: Table) -> Rows:
         return [] if self.forbidden else _with_unknown(table, self.column)
@@ -346,12 +375,18 @@ class Quotation(Rule):
     fewest_words: int = ask("With at least this many words", 3, ge=1)
 
     def sentence(self) -> str:
-        return f"Each `{self.column}` is {self.fewest_words} words or more, word for word from `{self.source}`."
+        return (
+            f"Each `{self.column}` is {self.fewest_words} words or more, word for word from "
+            f"`{self.source}`."
+        )
 
     def queries(self, plan: Plan) -> Iterator[str]:
         name, source = plan.name(self.column), self.source.replace("'", "''")
         words = f"length({name}) - length(replace({name}, ' ', '')) + 1"
-        yield f"SELECT 'row', output.rowid {plan.source} WHERE NOT quotes({name}, '{source}') OR {words} < {self.fewest_words}"
+        yield (
+            f"SELECT 'row', output.rowid {plan.source} WHERE NOT quotes({name}, '{source}') OR "
+            f"{words} < {self.fewest_words}"
+        )
 
     def broken(self, table: Table) -> Rows:
         return _with_unknown(table, self.column)
@@ -369,7 +404,10 @@ class Condition(Rule):
 
     def queries(self, plan: Plan) -> Iterator[str]:
         left, right = plan.formula(self.left), plan.formula(self.right)
-        yield f"SELECT 'row', output.rowid, 'has', {left}, 'against', {right} {plan.source} WHERE NOT {holds(left, self.relation, right, self.slack)}"
+        yield (
+            f"SELECT 'row', output.rowid, 'has', {left}, 'against', {right} {plan.source} WHERE "
+            f"NOT {holds(left, self.relation, right, self.slack)}"
+        )
 
 
 class Query(Rule):
@@ -413,7 +451,8 @@ class Route(Part):
         order = plan.formula(self.order) if self.order else "output.rowid"
         home = literal(self.depot) if self.depot else f"first_value({stop}) OVER trip"
         legs = (
-            f"WITH visits AS (SELECT {stop} AS here, lag({stop}) OVER trip AS last, lead({stop}) OVER trip AS next, "
+            f"WITH visits AS (SELECT {stop} AS here, lag({stop}) OVER trip AS last, lead({stop}) "
+            "OVER trip AS next, "
             f"{home} AS home FROM output WINDOW trip AS ({trips}ORDER BY {order})), "
             "legs AS (SELECT coalesce(last, home) AS a, here AS b FROM visits "
             "UNION ALL SELECT here, home FROM visits WHERE next IS NULL) "
@@ -426,8 +465,10 @@ class Route(Part):
             length = f"coalesce({found.format('a', 'b')}, {found.format('b', 'a')}, 1e18)"
             return f"{legs}SELECT total({length}) FROM legs WHERE legs.a <> legs.b"
         return (
-            f"{legs}SELECT total(coalesce(sqrt(pow(p.{second} - q.{second}, 2) + pow(p.{third} - q.{third}, 2)), 1e18)) "
-            f"FROM legs LEFT JOIN {places} p ON p.{first} = legs.a LEFT JOIN {places} q ON q.{first} = legs.b"
+            f"{legs}SELECT total(coalesce(sqrt(pow(p.{second} - q.{second}, 2) + pow(p.{third} - "
+            f"q.{third}, 2)), 1e18)) "
+            f"FROM legs LEFT JOIN {places} p ON p.{first} = legs.a LEFT JOIN {places} q ON "
+            f"q.{first} = legs.b"
         )
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.planted.sample import workbook, zipped
+from engine.audit.editing import editables
 from engine.audit.evidence import diff
-from engine.audit.editing import read_documents
 from engine.audit.places import Search
 from engine.audit.shape import Shape, edit
 from engine.shapes.leaves import far, placeholder
@@ -60,9 +60,7 @@ def test_every_value_of_a_tree_is_in_one_field_and_edits_leave_the_original(tree
     assert len(cells) == len(set(cells))
     assert all(
         not field.filled
-        for field in Shape(
-            editables("a.json", document.write(blanked), NAMED)[0], NAMED
-        ).fields
+        for field in Shape(editables("a.json", document.write(blanked), NAMED)[0], NAMED).fields
     )
     assert json.dumps(document.tree) == saved
 

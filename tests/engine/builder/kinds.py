@@ -8,6 +8,7 @@ import docx
 from PIL import Image, ImageDraw
 
 from engine.builder import TaskSource, VariantSource, parse_spec
+from tests.engine.formats.samples import SAMPLES, deck
 from tests.engine.grading.files import workbook
 
 FEES = (
@@ -110,6 +111,38 @@ JSON_FIELDS = [
     {"path": "lines[].id"},
     {"path": "lines[].price", "tolerance": {"relative": 0.01}},
 ]
+STOPS = "stop,x,y,crates\nDepot,0,0,0\nA,3,4,4\nB,6,8,4\nC,-3,0,5\nD,-1,0,5\n"
+ROUTES = "van,sequence,stop\n1,1,A\n1,2,C\n2,1,B\n2,2,D\n"
+ROUTE = {"stop": "stop", "group": "van", "order": "sequence", "depot": "Depot", "file": "stops.csv"}
+ROUTES_CHECK = {
+    "kind": "rules",
+    "file": "routes.csv",
+    "columns": ["van", "sequence", "stop"],
+    "lookups": [{"column": "stop", "file": "stops.csv"}],
+    "once": [{"file": "stops.csv", "key": "stop", "column": "stop", "but": "Depot"}],
+    "limits": [{"group": "van", "amount": "crates", "limit": "10"}],
+    "objective": {"name": "distance", "route": ROUTE | {"columns": "stop, x, y"}, "gap": 0.02},
+}
+MODEL = [
+    ["Sales", 48200],
+    ["Margin", 0.17],
+    ["Rate", 0.095],
+    ["Profit", "=B1*B2"],
+    ["Present value", "=B4/B3"],
+]
+SALES = "shop,amount\nAsh,4\nElm,12\nAsh,5\n"
+SUMMER = """\
+import csv, sys
+totals, rows = {}, csv.DictReader(open(sys.argv[1]))
+for row in rows:
+    totals[row["shop"]] = totals.get(row["shop"], 0) + int(row["amount"])
+csv.writer(open(sys.argv[2], "w")).writerows([("shop", "total"), *sorted(totals.items())])
+"""
+INPUTS = {"rules": {"stops.csv": STOPS.encode()}, "program": {"sales.csv": SALES.encode()}}
+PLOT_COLUMNS = [
+    {"name": "plot", "key": True},
+    {"name": "area", "type": "number", "tolerance": {"absolute": 0.1}},
+]
 # name: (reference files, checks)
 KINDS = {
     "exact": ({"verdict.txt": "Clause 14(b)\n"}, [{"kind": "exact", "file": "verdict.txt"}]),
@@ -188,6 +221,72 @@ KINDS = {
         {"memo.md": MEMO},
         [{"kind": "question", "file": "memo.md", "questions": [{"text": "Is there “settling”?"}]}],
     ),
+    "rules": ({"routes.csv": ROUTES}, [ROUTES_CHECK]),
+    "metric": (
+        {"fees.csv": FEES},
+        [
+            {
+                "kind": "metric",
+                "file": "fees.csv",
+                "keys": ["invoice"],
+                "column": "fee",
+                "thresholds": [{"metric": "mae", "value": 50}],
+            }
+        ],
+    ),
+    "workbook": (
+        {"model.xlsx": workbook(Model=MODEL)},
+        [
+            {
+                "kind": "workbook",
+                "file": "model.xlsx",
+                "results": [{"label": "Profit", "tolerance": {"relative": 0.01}}],
+                "assumptions": ["Sales"],
+            }
+        ],
+    ),
+    "facts": (
+        {"deck.pptx": deck(["Lease saves £1,240,000.", "We recommend Lease."])},
+        [
+            {
+                "kind": "facts",
+                "file": "deck.pptx",
+                "figures": [{"value": "£1.24m", "of": "Lease"}],
+                "options": ["Lease", "Buy"],
+                "choice": "Lease",
+            }
+        ],
+    ),
+    "array": (
+        {"a.nc": SAMPLES["a.nc"]},
+        [
+            {
+                "kind": "array",
+                "file": "a.nc",
+                "arrays": [{"name": "depth", "tolerance": {"absolute": 0.01}}],
+            }
+        ],
+    ),
+    "geometry": (
+        {"a.gpkg": SAMPLES["a.gpkg"]},
+        [{"kind": "geometry", "file": "a.gpkg", "max_distance": 1, "columns": PLOT_COLUMNS}],
+    ),
+    "parquet": (
+        {"a.parquet": SAMPLES["a.parquet"]},
+        [{"kind": "table", "file": "a.parquet", "columns": PLOT_COLUMNS}],
+    ),
+    "program": (
+        {"sum.py": SUMMER},
+        [
+            {
+                "kind": "program",
+                "file": "sum.py",
+                "command": "python3 sum.py sales.csv totals.csv",
+                "input_files": ["sales.csv"],
+                "checks": [{"kind": "table", "file": "totals.csv", "all_columns": {}}],
+            }
+        ],
+    ),
     "scaled": ({"total.txt": "1551.85\n"}, [_number(scale={"baseline": 200})]),
     "composed": (
         {"fees.csv": FEES, "total.txt": "1551.85\n", "memo.md": MEMO, "late.txt": "A-104\nB-377\n"},
@@ -203,7 +302,7 @@ KINDS = {
 
 def example(name):
     reference, checks = KINDS[name]
-    return task(reference), spec(*checks)
+    return task(reference, INPUTS.get(name)), spec(*checks)
 
 
 def searching_judge(request):

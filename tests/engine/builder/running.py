@@ -2,10 +2,10 @@ from contextlib import contextmanager
 
 from engine.builder import build
 from engine.builder.rehearsal import rehearse
-from engine.specs.source import content
 from engine.package import Package
 from engine.runner import open_runner
 from engine.sandbox import get_sandbox
+from engine.specs.source import content
 from tests.engine.builder import kinds
 
 

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from engine.builder import VariantSource, build
-from engine.specs.source import content
 from engine.errors import Invalid
+from engine.specs.source import content
 from tests.engine.builder import kinds
 from tests.engine.builder.kinds import FEE_TABLE, FEES, KINDS, MEMO, example
 from tests.engine.builder.running import running
@@ -46,7 +46,19 @@ def test_a_package_imports_only_itself_and_what_it_declares(name):
         for module in [getattr(node, "module", None) or node.names[0].name]
     }
 
-    assert imported - sys.stdlib_module_names == {"cua_bench", "grading", *declared}
+    assert imported - sys.stdlib_module_names <= {"cua_bench", "grading", *declared}
+
+
+@pytest.mark.parametrize(
+    ("name", "libraries", "readers"),
+    [("csv", "", []), ("workbook", "formualizer python-calamine", ["xlsx"])],
+)
+def test_a_package_carries_only_the_formats_that_it_reads(name, libraries, readers):
+    files = build(*example(name))
+    carried = {path.rpartition("/")[2][:-3] for path in files if "/formats/" in path}
+
+    assert files.get(f"{FOLDER}requirements.txt", b"").decode().split() == libraries.split()
+    assert carried == {"__init__", "delimited", "json", "text", *readers}
 
 
 def test_a_package_carries_only_the_kinds_that_it_uses():
@@ -58,7 +70,7 @@ def test_a_package_carries_only_the_kinds_that_it_uses():
     ]
 
 
-@pytest.mark.parametrize("name", ["xlsx", "image", "composed"])
+@pytest.mark.parametrize("name", ["xlsx", "image", "composed", "workbook", "facts", "array"])
 def test_building_twice_gives_the_same_bytes(name):
     assert build(*example(name)) == build(*example(name))
 
@@ -113,7 +125,7 @@ def test_the_card_and_the_code_carry_the_canary_and_the_card_the_promises():
         (
             {"memo.md": MEMO},
             {"kind": "text", "file": "memo.md", "required": ["Cedar"]},
-            "the reference itself fails the check 'memo.md': 'Cedar' does not appear",
+            "The reference itself fails the check 'memo.md': 'Cedar' does not appear",
         ),
         (
             {"memo.md": MEMO},

@@ -22,7 +22,7 @@ def test_a_table_gets_its_key_types_and_tolerances():
         ("invoice", "key", 0, 0),
         ("client", "text", 0, 0),
         ("due", "date", 0, 0),
-        ("fee", "number", 0.01, 0),
+        ("fee", "number", 0.005, 0),
     ]
 
 
@@ -34,7 +34,7 @@ def test_two_columns_can_make_the_key_and_notes_are_left_out():
         ("year", "key", 0, 0),
         ("zip", "text", 0, 0),
         ("count", "number", 0, 0),
-        ("rate", "number", 0, 0.001),
+        ("rate", "number", 5e-7, 0),
     ]
 
 
@@ -57,13 +57,12 @@ def test_json_gets_a_field_for_each_path_and_keys_that_are_data_stay_out_of_the_
     ("name", "proposed"),
     {
         "exact": ["exact"],
-        "hash": ["exact"],
         "number": ["number"],
         "labelled number": ["number", "number"],
         "json": ["json"],
         "xlsx": ["table"],
         "set": ["set"],
-        "docx": ["text"],
+        "docx": ["facts"],
         "image": ["image"],
         "point cloud": ["shape"],
         "behaviour": ["behaviour"],

@@ -6,9 +6,10 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from engine.documents import office
-from engine.documents.text import read_plain, read_text
+from engine.documents.text import all_text, read_plain, read_text
 from engine.errors import Invalid
+from engine.formats import OLE_MAGIC
+from engine.shapes import folders
 from tests.engine.documents.samples import pdf, saved, word
 
 
@@ -43,14 +44,15 @@ def test_pdf_pages_are_read_whatever_the_file_is_called():
     assert read_text(pdf("First page", "Second page"), "brief.docx") == "First page\n\nSecond page"
 
 
-def test_hidden_sheets_are_read_too():
+def test_hidden_sheets_are_read_for_a_scan_alone():
     book = openpyxl.Workbook()
     book.active.append(["id", None, 3])
     hidden = book.create_sheet("Staff")
     hidden.sheet_state = "hidden"
     hidden.append(["secret"])
 
-    assert read_text(saved(book), "book.xlsx") == "# Sheet\nid\t\t3\n# Staff\nsecret"
+    assert read_text(saved(book), "book.xlsx") == "# Sheet\nid\t\t3"
+    assert all_text(saved(book), "book.xlsx", 99) == ("# Sheet\nid\t\t3\n# Staff\nsecret", True)
 
 
 @pytest.mark.parametrize(
@@ -75,9 +77,9 @@ def test_reading_stops_at_the_limit():
     [
         (lambda: pdf("Text", password="sample").read(), "has a password"),
         (lambda: pdf("").read(), "may be a scan"),
-        (lambda: pdf("Text").read()[:200], "damaged or cut short"),
-        (lambda: saved(word("Text")).read()[:2000], "damaged or cut short"),
-        (lambda: office.OLE_MAGIC + bytes(100), "older Office format"),
+        (lambda: pdf("Text").read()[:200], "is damaged"),
+        (lambda: saved(word("Text")).read()[:2000], "is damaged"),
+        (lambda: OLE_MAGIC + bytes(100), "older Office format"),
         (lambda: b"{\\rtf1 Text}", "Rich Text Format"),
         (lambda: bytes(range(256)), "is not a text file"),
     ],
@@ -88,10 +90,10 @@ def test_an_unreadable_file_is_refused_with_the_cause(data, cause):
 
 
 def test_a_document_that_unpacks_too_far_is_not_opened(monkeypatch):
-    monkeypatch.setattr(office, "MAX_UNPACKED", 2**20)
+    monkeypatch.setattr(folders, "MAX_UNPACKED_BYTES", 2**20)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as container:
         container.writestr("word/document.xml", bytes(2**20 + 1))
 
-    with pytest.raises(Invalid, match="unpacks to over 1 MB"):
+    with pytest.raises(Invalid, match="unpacks to more than 1 MB"):
         read_text(file, "brief.docx")

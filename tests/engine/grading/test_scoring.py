@@ -3,15 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.builder.examples import correct_output
-from engine.builder.rehearsal import NEEDS_A_RUNNER, rehearse
+from engine.builder.rehearsal import rehearse
 from engine.errors import CannotGrade
 from engine.grading.scoring import combine
 from tests.engine.builder import kinds
 from tests.engine.builder.kinds import FEES, KINDS, example
 
-IN_PROCESS = [
-    name for name, (_, checks) in KINDS.items() if checks[0]["kind"] not in NEEDS_A_RUNNER
-]
+IN_PROCESS = [name for name in KINDS if not example(name)[1].checks[0].needs_a_runner]
 AWKWARD = [
     *(b"NaN", b"-inf", b"1e999", b"9" * 5000, b"null", b"true", b"[]", b"{}", b'"', b",", b"\n"),
     *(b"\x00", b"\xff\xfe", b"\\ud800", b"-1", b"0", b"99999999999", "²٣".encode(), b"0001-01-01"),

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.errors import CannotGrade
 from engine.grading.isolation import run_isolated
 from engine.grading.work import Work
 from tests.engine.builder import kinds
@@ -89,3 +90,15 @@ def test_with_no_second_sandbox_the_reference_is_still_hidden(tmp_path):
     run = asyncio.run(run_isolated(work, command, {"lib/a.txt": b"file"}, b"stdin ", 5))
 
     assert run == {"stdout": "stdin file", "stderr": "", "return_code": 4, "timed_out": False}
+
+
+def test_with_no_namespaces_it_refuses_to_run_the_program(tmp_path, monkeypatch):
+    (unshare := tmp_path / "unshare").write_text("#!/bin/sh\nexit 1\n")
+    unshare.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    work = Work(PlainSession(), "", "", str(tmp_path))
+
+    with pytest.raises(CannotGrade, match="no user namespaces"):
+        asyncio.run(run_isolated(work, f"touch {tmp_path}/ran", {}, b"", 5))
+
+    assert not (tmp_path / "ran").exists()

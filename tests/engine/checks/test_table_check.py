@@ -52,7 +52,7 @@ def test_a_resaved_table_gets_the_clean_files_score(
         (FEES.replace("7.25", ""), 0.75, "fee is empty, but should be '7.25'"),
         (FEES.replace("2024-01-02", "01/02/2024"), 0.75, "could be day or month first"),
         (FEES.replace(ROWS[3], ""), 0.75, "The row for A-104 is missing."),
-        (FEES + "Total,,,-17448.15\n", 0.8, "Row 6 (Total) should not be there."),
+        (FEES + "A-105,,,-17448.15\n", 0.8, "Row 6 (A-105) should not be there."),
         (FEES + ROWS[1], 0.6, "Row 6 (A-102) repeats an earlier row's key."),
         (HEADER, 0, "0 of 4 rows are right."),
         (FEES.replace(",fee", ",cost"), 0, "fees.csv has no column 'fee'. Its headings, in row 1"),
@@ -90,12 +90,8 @@ def test_a_mark_among_the_references_numbers_must_be_matched():
     assert graded(FEE_TABLE, reference, reference.replace("n/a", "0"))[0] == 0.75
 
 
-def test_a_formula_with_no_saved_result_is_named():
+def test_a_formula_with_no_saved_result_is_worked_out():
     check = {"kind": "table", "file": "fees.xlsx", "columns": FEE_COLUMNS[::3]}
     reference, output = (workbook(S=[["invoice", "fee"], ["A", fee]]) for fee in (2, "=1+1"))
 
-    assert graded(check, reference, output) == (
-        0,
-        "Row 2 (A): fee is a formula that was saved without its result; recalculate and save the "
-        "workbook.",
-    )
+    assert graded(check, reference, output) == (1, "It is right.")

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine import formats
 from engine.errors import Invalid
-from engine.grading import tables, workbooks
 from engine.formats import read_table
+from engine.shapes import folders
 from tests.engine.grading.files import workbook
 
 CLEAN = 'name,city,fee\nZoë,"Köln, Altstadt",12\nRené,Orléans,7\n'
@@ -90,7 +91,7 @@ def test_awkward_shapes(text, rows):
         ("a\né\n".encode() + "é\n".encode("cp1252"), "a.csv, line 3: the file mixes two"),
         ("a\nПривет\n".encode("cp1251"), "a.csv, line 2: the encoding is not UTF-8"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "a.csv is not a text file."),
-        (b"\xd0\xcf\x11\xe0", "a.csv is an old Excel file"),
+        (b"\xd0\xcf\x11\xe0", "a.csv has a password, or is in an older Office format"),
         (SAVED["xlsx"][:-30], "a.csv is damaged, or is not an XLSX workbook."),
     ],
     ids=range(10),
@@ -113,7 +114,7 @@ def test_workbook_cells_become_the_text_that_a_person_means():
         "TRUE",
         "0.3",
         "007",
-        workbooks.UNCALCULATED,
+        "2",
     ]
 
 
@@ -128,8 +129,8 @@ def test_a_sheet_is_chosen_by_name_or_by_its_headings():
 
 
 def test_sizes_are_limited(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 2**20)
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(formats, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(folders, "MAX_UNPACKED_BYTES", 2**20)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", b" " * 2**21)

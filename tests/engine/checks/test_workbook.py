@@ -1,0 +1,71 @@
+import pytest
+
+from engine.builder import render_prompt
+from engine.errors import CannotGrade
+from tests.engine.builder.jobs import Job
+from tests.engine.builder.kinds import MODEL
+from tests.engine.grading.files import workbook
+
+PROMPT = (
+    "Build model.xlsx from terms.csv, with **Profit** and **Present value** within 0.1%. "
+    "It must be live: I will change the rate."
+)
+TERMS = {"terms.csv": "term,value\nSales,48200\nMargin,0.17\nRate,0.095\n"}
+
+
+def other(profit="=In!B1*In!B2/100", value="=A3/In!B3", rate=0.095):
+    return workbook(
+        Out=[["Summary"], ["Profit (£)", "Present value:"], [profit, value]],
+        In=[["Turnover", 48200], ["Margin, %", 17], ["Discount", rate], ["Tax", 0.095]],
+    )
+
+
+@pytest.fixture(scope="module")
+def job():
+    return Job(PROMPT, {"model.xlsx": workbook(Model=MODEL)}, TERMS)
+
+
+def test_results_and_assumptions_are_proposed_and_no_result_reaches_the_prompt(job):
+    [check] = job.spec.checks
+
+    assert (job.questions, check.assumptions) == ([], ["Rate", "Sales", "Margin"])
+    assert [(r.label, r.tolerance.relative) for r in check.results] == [
+        ("Profit", 0.001),
+        ("Present value", 0.001),
+    ]
+    assert "8194" not in render_prompt(job.task, job.spec, job.variant)
+
+
+def test_another_layout_with_other_labels_and_no_saved_results_is_right(job):
+    assert job.grade(other())[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (other(value="=A3/(In!B3+0.01)"), "'Present value' is 78038"),
+        (other(profit=8194), "ith 'Sales' changed to 38560, 'Profit' is 8194"),
+        (other(value="=A3/0.095"), "ith 'Rate' changed to 0.076"),
+        (workbook(S=[["Profit", 8194], ["Present value", 86252.6]]), "no cell in which 'Rate'"),
+        (workbook(S=[*MODEL, ["Profit", 9000]]), "gives 'Profit' 2 different values"),
+        (other(value="=A3/0"), "'#DIV/0!'"),
+    ],
+    ids=["wrong formula", "typed result", "typed rate", "all typed", "two answers", "error"],
+)
+def test_a_wrong_or_dead_model_scores_nothing(job, answer, said):
+    score, message = job.grade(answer)
+
+    assert (score, said in message) == (0, True), message
+
+
+def test_a_function_that_cannot_be_calculated_here_gives_no_score(job):
+    with pytest.raises(CannotGrade, match="BAHTTEXT"):
+        job.grade(other(value="=BAHTTEXT(A3)"))
+
+
+def test_where_the_prompt_is_silent_on_formulas_it_asks():
+    prompt = "In model.xlsx, put Profit next to its label."
+    job = Job(prompt, {"model.xlsx": workbook(Model=MODEL)}, TERMS)
+
+    assert job.questions == ["Must the results in model.xlsx come from formulas?"]
+    assert job.spec.answered(1, 2)["checks"][0]["assumptions"] == []

@@ -1,0 +1,125 @@
+"""What holds for every format, and then what each must see through."""
+
+import io
+import re
+import zipfile
+
+import pytest
+
+from engine import formats
+from engine.audit.places import Search
+from engine.documents.text import all_text
+from engine.errors import Invalid
+from engine.shapes.folders import unzipped, zipped
+from tests.engine.builder import kinds
+from tests.engine.formats import samples
+from tests.engine.formats.samples import SAMPLES
+from tests.engine.grading.files import workbook
+
+ALL = SAMPLES | {"a.png": kinds.chart(), "a.stl": kinds.cube_stl(), "a.ply": kinds.cube_ply()}
+
+
+def content(data, name):
+    passages = formats.read(data, name).passages()
+    return [passage.text.split() for passage in passages if not passage.concealment]
+
+
+def test_every_format_has_a_sample():
+    assert {formats.format_of(name) for name in ALL} == set(formats.FORMATS.values())
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_what_is_written_back_reads_the_same_and_is_the_same_each_time(name):
+    shape = formats.read(ALL[name], name)
+
+    written = formats.write(shape, name, ALL[name])
+
+    assert content(written, name) == content(ALL[name], name)
+    assert formats.write(shape, name, ALL[name]) == written
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_both_scans_see_into_it(name):
+    places = Search({name: SAMPLES[name]}).places
+
+    assert any("1234.5" in place.text + place.name for place in places)
+    assert "1234.5" in all_text(io.BytesIO(SAMPLES[name]), name, 10_000)[0]
+
+
+@pytest.mark.parametrize("name", [name for name in ALL if name not in samples.TEXTS])
+def test_a_file_that_is_cut_short_is_refused_by_its_name(name):
+    with pytest.raises(Invalid, match=re.escape(name)):
+        formats.read(ALL[name][:60], name)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "concealment"),
+    [
+        ("a.pptx", samples.deck(["Seen"], ["Secret"], hidden=[2]), "a hidden slide"),
+        ("a.pptx", samples.deck(["Seen"], notes="Secret"), "the speaker's notes"),
+        ("a.docx", samples.word("Seen", "Secret"), "hidden text"),
+        ("a.html", b"<p>Seen</p><p style='display:none'>Secret</p>", "hidden text"),
+        ("a.md", b"Seen <!-- Secret -->", "a comment"),
+    ],
+    ids=["slide", "notes", "docx", "html", "markdown"],
+)
+def test_a_reader_does_not_see_hidden_text_but_a_scan_does(name, data, concealment):
+    passages = formats.read(data, name).passages()
+
+    assert formats.read_text(data, name).strip() == "Seen"
+    assert [each.concealment for each in passages if "Secret" in each.text] == [concealment]
+
+
+def test_a_calendar_gives_each_occurrence_in_utc():
+    rows = formats.read_table(SAMPLES["a.ics"], "a.ics").rows
+
+    assert [(row["start"], row["end"]) for row in rows] == [
+        ("2026-06-01 09:00:00", "2026-06-01 10:00:00"),
+        ("2026-06-08 09:00:00", "2026-06-08 10:00:00"),
+    ]
+
+
+def with_sheet(rows):
+    parts = unzipped(workbook(S=[["a"]]))
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = re.sub(
+        rb"<sheetData>.*</sheetData>", b"<sheetData>%b</sheetData>" % rows, parts[sheet]
+    )
+    return zipped(parts)
+
+
+def test_empty_cells_cost_nothing_however_many_or_far_out():
+    one = b'<c r="A%d"><v>%d</v></c>'
+    far = b"".join(
+        b'<row r="%d">%b<c r="XFD%d" s="0"/></row>' % (n, one % (n, n), n) for n in range(1, 8001)
+    )
+    many = b'<row r="1">%b%b</row>' % (one % (1, 1), b"<c/>" * 16_000)
+
+    assert formats.read(with_sheet(far), "a.xlsx").sheets["S"][-1] == (8000, ["8000"])
+    assert formats.read(with_sheet(many), "a.xlsx").sheets["S"] == [(1, ["1"])]
+
+
+def test_a_value_in_the_furthest_cell_is_refused_before_a_grid_is_made():
+    data = with_sheet(b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>')
+
+    with pytest.raises(Invalid, match=r"a\.xlsx has more than 5,000,000 cells"):
+        formats.read(data, "a.xlsx")
+
+
+def test_results_that_xlsxwriter_saved_as_zero_are_worked_out():
+    parts = unzipped(workbook(S=[["a", "b"], [2, "=A2*21"]]))
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", parts[sheet])
+
+    assert b"fullCalcOnLoad" in parts["xl/workbook.xml"]
+    assert formats.read_table(zipped(parts), "a.xlsx").rows == [{"a": "2", "b": "42"}]
+
+
+def test_an_archive_with_a_picture_in_it_is_not_said_to_be_searched_whole():
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        archive.writestr("a.txt", "Call us")
+        archive.writestr("b.png", kinds.chart())
+
+    text, is_whole = all_text(out, "a.zip", 1000)
+
+    assert ("Call us" in text, is_whole) == (True, False)
