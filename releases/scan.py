@@ -20,7 +20,7 @@ from releases.secrecy import is_reference
 from submissions.models import RevisionVariant, Stage, Task, VariantFile
 
 PAGE = "the public page"
-WRONG = ("/output_test_neg/", "/solutions/wrong.sh")
+WRONG = ("/output_test_neg/", "/examples/wrong/", "/solutions/wrong.sh")
 # Less than this is in many files by chance: a line end, "{}", "0".
 SHORTEST_FILE = 4
 SHORTEST_QUOTE = 24
