@@ -31,7 +31,7 @@ def named_files(text: str) -> list[str]:
 def vague_phrases(text: str) -> list[str]:
     """Words that two judges would read differently, unless their sentence gives a number."""
     found = []
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", re.sub(r"(?m)^\s*\d+[.)]", "", text)):
+    for sentence in re.split(r"(?<=[.!?])\s+|\n", re.sub(r"(?m)^[ \t]*\d+[.)]", "", text)):
         if not re.search(r"\d", sentence):
             found += VAGUE.findall(sentence) + UNBOUNDED.findall(sentence)
     return list(dict.fromkeys(phrase.lower() for phrase in found))

@@ -34,6 +34,8 @@ def attempt(target, data, name):
     began = time.process_time()
     if target in RENDERERS:
         RENDERERS[target](data.decode())
+        if time.process_time() - began > 1:
+            raise OverCap("It held the web process for over a second.")
     else:
         with suppress(Invalid):
             READERS[target][0](data, name)
@@ -61,7 +63,8 @@ def soak(target, seconds, folder):
         except Exception as error:
             outcome = "over its cap" if isinstance(error, OverCap) else type(error).__name__
             outcomes[outcome] += 1
-            (folder / f"{target}-{outcome}-{name}").write_bytes(data)
+            print(target, name, repr(error)[:200], file=sys.stderr)
+            (folder / f"{target}-{outcomes.total()}-{name}").write_bytes(data)
     cost = {"cpu_seconds": round(sum(spent), 1), "slowest": round(max(spent, default=0), 2)}
     return {"name": target, "seconds": seconds, **outcomes, **cost}
 
