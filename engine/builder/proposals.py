@@ -111,7 +111,7 @@ def _doubts(brief: Brief, name: str, checks: list[BaseCheck]) -> Iterator[OpenQu
     """Words of the prompt that a comparison with the expert's answer does not honour."""
     sentences, keep = brief.about(name), "No: it must match mine"
     is_live = any(check.kind == "workbook" for check in checks)
-    if asks.has_many_answers(sentences) and not is_live:
+    if brief.has_many_answers(name) and not is_live:
         yield question(
             f"Could another answer than your {name} be right too? If so, judge it by rules.",
             name,

@@ -89,7 +89,8 @@ class NumberCheck(BaseCheck):
             own = [f for f in own if abs(f.value) not in brief.input_figures] or own
         best = max(own or found, key=lambda each: len(each.value.as_tuple().digits))
         is_code = len(text.split()) <= 2 and text[0].isalpha() and not pairs  # "Clause 14(b)"
-        if is_code or (len(text.split()) > 2 and not own):
+        is_memo = suffix(name) == "md" and len({each.value for each in own}) > 1
+        if is_code or is_memo or (len(text.split()) > 2 and not own):
             return None
         proposal = Proposal([cls._proposed(brief, name, best, [], position=found.index(best) + 1)])
         if len({each.value for each in own}) > 1 or (

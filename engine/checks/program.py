@@ -63,7 +63,7 @@ class ProgramCheck(BaseCheck):
         "Each folder in it holds files that replace the inputs of the same name.",
         pick="folder",
     )
-    thinned: bool = ask("Also run it with every third row of the largest table left out", True)
+    thinned: bool = ask("Also run it with every third row of its largest input left out", True)
     seconds: float = ask("Seconds allowed for each run", 30, gt=0, le=600)
 
     @model_validator(mode="after")
@@ -251,7 +251,12 @@ async def _cases(
 
 def _thinned(inputs: Mapping[str, bytes]) -> dict[str, bytes]:
     for name in sorted(inputs, key=lambda name: -len(inputs[name])):
-        if formats.format_of(name) is delimited and b'"' not in inputs[name]:
+        is_lines = formats.format_of(name) is delimited or formats.suffix(name) in (
+            "txt",
+            "log",
+            "jsonl",
+        )
+        if is_lines and (b'"' not in inputs[name] or name.endswith("jsonl")):
             lines = inputs[name].splitlines(keepends=True)
             return {name: b"".join(line for at, line in enumerate(lines) if at % 3 != 2)}
         if formats.shape_of(name) is Sheets:

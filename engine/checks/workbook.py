@@ -68,7 +68,8 @@ class WorkbookCheck(BaseCheck):
         computed = [label for label, cell in labels.items() if model.is_formula(cell)]
         named = [label for label in computed or labels if brief.prompt.names(label)]
         asked = asks.emphasised(brief.about(name), named)
-        if not (is_live or (asked and brief.says(r"\blabel", name))):
+        is_table = any(map(model.starts_a_series, asked))
+        if not (is_live or (asked and not is_table and brief.says(r"\blabel", name))):
             return None
         proposal, results = Proposal(), []
         for label in asked or named or computed[-3:]:
@@ -82,7 +83,7 @@ class WorkbookCheck(BaseCheck):
             text = f"Which results of {name} count? None stands next to a label, as a check needs."
             return Proposal(questions=[question(text, name)])
         check = cls(file=name, results=results)
-        if not asked:
+        if not asked or is_table:
             text = f"Which results must {name} show? These are guessed from your workbook."
             proposal.questions.append(question(text, name))
         assumptions = check._drivers(brief, model, labels)
@@ -122,7 +123,7 @@ class WorkbookCheck(BaseCheck):
             is_size = is_period and (formulas >= 2 * value or 1900 < value < 2100)
             if is_given and value and not is_size:
                 after = model.changed(
-                    [cell], _factor(float(text)), [each.label for each in self.results]
+                    [cell], _factors(float(text))[0], [each.label for each in self.results]
                 )
                 found += [(not is_wished, label)] * (after != before)
         return [label for _, label in sorted(found, key=lambda pair: pair[0])][:MOST_ASSUMPTIONS]
@@ -188,6 +189,9 @@ class Model:
             for column, text in enumerate(cells)
             if text
         }
+        self._keys = {
+            cell: _key(text) for cell, text in self.cells.items() if not PLAIN.fullmatch(text)
+        }
 
     def text(self, cell: Cell) -> str:
         return self.calculator.text(*cell) if self.calculator else self.cells[cell]
@@ -202,12 +206,15 @@ class Model:
         found = {label: self.beside(label) for label in list(bare)[:2000] if label}
         return {label: cells[0] for label, cells in found.items() if cells}
 
+    def starts_a_series(self, label: str) -> bool:
+        """Whether it heads a row or a column of values, of which only the first would be seen."""
+        cell = self.beside(label)[0]
+        is_down = cell._replace(row=cell.row - 1) in self.label_cells(label)
+        following = cell._replace(row=cell.row + is_down, column=cell.column + (not is_down))
+        return following in self.cells and not self._is_label(following)
+
     def label_cells(self, label: str) -> list[Cell]:
         """Those that are the label but for a unit, or else those that hold its words."""
-        if not hasattr(self, "_keys"):
-            self._keys = {
-                cell: _key(text) for cell, text in self.cells.items() if self._is_label(cell)
-            }
         exact = [cell for cell, key in self._keys.items() if key == _key(label)]
         near = [
             c
@@ -311,7 +318,7 @@ async def grade(check: Settings, work: Work) -> Outcome:
 
     def read_reference(
         data: bytes, name: str
-    ) -> tuple[list[str], list[tuple[str, float, list[str]]]]:
+    ) -> tuple[list[str], list[tuple[str, float, float, list[str]]]]:
         model, scenarios = Model(data, name), []
         for label in check.get("assumptions", []):
             cells = [
@@ -321,7 +328,8 @@ async def grade(check: Settings, work: Work) -> Outcome:
             ]
             if not cells or not (value := float(model.cells[cells[0]])):
                 raise Invalid(f"{name} has no typed number, other than 0, beside {quoted(label)}.")
-            scenarios.append((label, value, model.changed(cells[:1], _factor(value), labels)))
+            for factor in _factors(value):
+                scenarios.append((label, value, factor, model.changed(cells[:1], factor, labels)))
         return list(map(model.result, labels)), scenarios
 
     want, scenarios = await work.expected(reference_name(check), read_reference)
@@ -332,7 +340,7 @@ async def grade(check: Settings, work: Work) -> Outcome:
             faults[result["label"]] = _fault(result, model.result(result["label"]), wanted)
         except Invalid as error:
             faults[result["label"]] = str(error)
-    for label, value, want in [] if any(faults.values()) else scenarios:
+    for label, value, factor, want in [] if any(faults.values()) else scenarios:
         places = model.holding(value, label)
         if not places:
             raise Invalid(f"{check['file']} has no cell in which {quoted(label)} could be changed.")
@@ -341,7 +349,7 @@ async def grade(check: Settings, work: Work) -> Outcome:
         tried = []
         for cells in attempts:
             with suppress(Invalid):
-                got = model.changed(cells, _factor(value), labels)
+                got = model.changed(cells, factor, labels)
                 tried.append(list(map(_fault, check["results"], got, want)))
                 if not any(tried[-1]):
                     break
@@ -349,7 +357,7 @@ async def grade(check: Settings, work: Work) -> Outcome:
             tried, key=lambda found: sum(map(bool, found)), default=["has no value"] * len(labels)
         )
         for name, fault in zip(labels, best, strict=True):
-            change = f"with {quoted(label)} changed to {value * _factor(value):.6g}"
+            change = f"with {quoted(label)} changed to {value * factor:.6g}"
             faults[name] = faults[name] or (fault and f"{change}, {fault}")
     wrong = list(filter(None, faults.values()))
     return tally(check, len(labels) - len(wrong), len(labels), "results", wrong)
@@ -368,11 +376,13 @@ def _fault(result: Settings, got: str, want: str) -> str:
     )
 
 
-def _factor(value: float) -> float:
-    """A fifth less, which keeps a share below 1. A whole number stays whole."""
+def _factors(value: float) -> list[float]:
+    """A fifth less, and a quarter more unless that may pass a share's 1 or a table's last row."""
     if not value.is_integer():
-        return 0.8
-    return (round(value * 0.8) if abs(value) > 2 else value + math.copysign(1, value)) / value
+        return [0.8] if 0.8 <= value < 1 else [0.8, 1.25]
+    if abs(value) <= 2:
+        return [1 + 1 / abs(value)]
+    return [round(value * step) / value for step in [0.8, 1.25][: 1 + (abs(value) >= 1000)]]
 
 
 def _key(label: str) -> str:

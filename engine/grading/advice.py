@@ -33,6 +33,9 @@ SET_ASIDE = re.compile(
     re.IGNORECASE,
 )
 OWN_VERB = re.compile(r"\b(?:and|then) (?!the\b|also\b|option\b)\w+", re.IGNORECASE)
+ASSERTS = re.compile(
+    r"(?:\b(?:is|are|was|were|remains?)(?: (?:now|\w+ly|therefore))?|:) \W?$", re.I
+)
 DOUBTS = re.compile(
     r"\?|\b(?:if|whether|either|unless|between|would|might)\b(?! (?:recommend|advise|suggest"
     r"|choose|go))",
@@ -59,9 +62,10 @@ def mentions(option: str) -> re.Pattern[str]:
 
 
 def advised(document: Document, options: list[str]) -> set[str]:
-    """Those that it urges and does not also deny; or with none, those that it calls the best."""
+    """Those that it urges and does not also deny; or else calls the best; or else asserts."""
     urged: set[str] = set()
     praised: set[str] = set()
+    asserted: set[str] = set()
     denied: set[str] = set()
     is_under_heading = False
     for block in document.blocks:
@@ -94,9 +98,11 @@ def advised(document: Document, options: list[str]) -> set[str]:
                     denied.update(option for option, _ in kept if urges)
                 elif urges or PRAISES.search(clause):
                     (urged if urges else praised).update(option for option, _ in kept)
+                else:
+                    asserted.update(o for o, m in kept if ASSERTS.search(clause[: m.start()]))
                 is_under_heading = False
             is_heading = len(sentence.split()) <= 4 and bool(URGES.search(sentence))
             is_under_heading = not named and (
                 is_heading or (is_under_heading and "#" not in block.marker)
             )
-    return (urged or praised) - denied
+    return (urged or praised or asserted) - denied

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from engine.prompts.limits import limits
 from engine.prompts.precision import ROUNDING
 from engine.prompts.prompt import Prompt, name_pattern
 
@@ -25,11 +26,21 @@ MANY_ANSWERS = re.compile(
     re.IGNORECASE,
 )
 PLANNING = re.compile(
-    r"\b(?:plan|schedule|rot[ae]|roster|timetable|assign|allocate|pack|route|seat|arrange"
+    r"\b(?:plan|schedule|rot[ae]|roster|timetable|assign|allocate|pack|route|seat|spread"
+    r"|distribute|share out|divvy|pair (?:up|each|them)|lay out|put together|come up with|arrange"
     r"|draw up)\b"
     r"|\b(?:choose|pick|select|decide|work out|tell me) (?:which|who|a set|\d+|the \w+ to)\b"
     r"|\b(?:split|divide|put|sort|group|load|place|fit|give|book) (?:\w+ ){1,4}(?:into|onto|among"
     r"|across|between)\b",
+    re.IGNORECASE,
+)
+HINTS = re.compile(
+    r"\bidentical \w+s\b|\binterchangeable|\bup to you (?:which|who|how)|\bno preference|\bworkable"
+    r"|\b(?:in (?:total|all)|altogether|combined|the whole lot|between them)\b[^.]{0,40}"
+    r"\b(?:within|under|below|or less|or more|at least|limit)|\b(?:done|finished"
+    r"|fit) (?:with)?in \d"
+    r"|\b(?:nice|better|good) but not|\bsign(?:s|ed)? off|\bconstraints?\b|\bsubject to\b"
+    r"|\b(?:covered|staffed|filled|served|visited) by",
     re.IGNORECASE,
 )
 # Each is a way of limiting the answer as a whole. A filter on single rows uses none of them.
@@ -53,6 +64,8 @@ LIVE = (
     r"\b(?<!no )(?<!without )formula(?:s|e|-driven|-based)\b|\blive\b|\bhard[- ]?(?:cod|wir|typ)"
     r"|\b(?:typed|pasted)[- ](?:in|values|numbers|results)|\brecalc|\b(?:flow|ripple"
     r"|feed)s? through"
+    r"|\btry (?:out )?(?:different|other)|\bfollow from|\bkeys? in\b|\bwhat-?if|\breusable"
+    r"|\bdriven (?:by|from)"
     r"|\bovertyp|\bplay with|\b(?:update|move|follow|respond)s? (?:by (?:it|them)sel|automatic"
     r"|when|if)"
     r"|\b(?:when|if|so (?:that )?) ?(?:I|we|they) (?:can )?(?:change|flex|edit|alter|tweak|type"
@@ -129,11 +142,18 @@ OTHER_THING = re.compile(
 )
 
 
-def has_many_answers(sentences: Iterable[str]) -> bool:
-    """Whether it says so, or limits the answer as a whole in the way that a plan is limited."""
+def has_many_answers(sentences: Sequence[str], *, is_arrangement: bool) -> bool:
+    """Whether it says so, or limits the answer as a whole in the way that a plan is limited.
+
+    Less will do where the expert's answer only arranges what is given, and works nothing out.
+    """
     text = " ".join(s for s in sentences if not ROUNDING.search(s) or PLANNING.search(s))
     kinds = sum(bool(re.search(each, text, re.IGNORECASE)) for each in CONSTRAINTS)
-    return bool(MANY_ANSWERS.search(text)) or kinds + bool(PLANNING.search(text)) > 1
+    is_planning = bool(PLANNING.search(text))
+    if is_arrangement:
+        has_ceiling = any(limit.is_upper for limit in limits(sentences))
+        kinds += bool(HINTS.search(text)) + (has_ceiling and is_planning and not kinds)
+    return bool(MANY_ANSWERS.search(text)) or kinds + is_planning > 1
 
 
 def wants_order(text: str) -> bool:
@@ -175,7 +195,10 @@ def emphasised(sentences: Sequence[str], labels: Sequence[str]) -> list[str]:
     near = " ".join(
         sentence for i in at for sentence in sentences[i : i + 1 + 6 * sentences[i].endswith(":")]
     )
-    found = marked or [label for label in labels if name_pattern(label).search(near)]
+    capitalised = [
+        x for x in labels if x[0].isupper() and re.search(rf"[a-z,:] {re.escape(x)}(?!\w)", text)
+    ]
+    found = marked or [label for label in labels if name_pattern(label).search(near)] or capitalised
     # "Total cost" may be named only as a part of "Total cost per unit".
     return [
         a for a in found if marked or not any(a != b and name_pattern(a).search(b) for b in found)
@@ -202,6 +225,7 @@ def offered(text: str) -> list[list[str]]:
         r"|:) ([a-z]{3,})\b[^.?;]{0,40}? or (?:to )?([a-z]{3,})\b",
         text,
     )
+    pairs += re.findall(r"[\"“`]([\w -]{2,30})[\"”`],? or [\"“`]([\w -]{2,30})[\"”`]", text)
     return [each for each in [*found, *map(list, pairs)] if len(set(each)) > 1]
 
 

@@ -108,6 +108,17 @@ def is_condition(text: str) -> bool:
     return bool(re.search(rf"{words}[^.;]{{0,60}}(?:{SLACK.pattern}|differ)", text, re.IGNORECASE))
 
 
+def loosely_stated(sentences: Iterable[str]) -> float:
+    """A tolerance in words unknown to us, such as "values must stay true to 0.001"; or 0."""
+    for text in sentences:
+        for found in re.finditer(r"\b([a-z]+) to (0\.0*[15]|[15]e-\d+)(?!\d|\.\d| ?%)", text):
+            if not re.fullmatch(
+                r"up|down|equal|set|clip\w*|\w+ed|floor|cap|close|it|them", found[1]
+            ):
+                return float(found[2])
+    return 0
+
+
 def unexplained(sentences: Iterable[str], rules: str) -> str:
     """A sentence that settles for some figure of which a check's rules say nothing, if any."""
     used = {abs(reading) for found in figures(rules) for reading in found.readings}

@@ -17,6 +17,7 @@ from engine.prompts import asks
 from engine.prompts.permissions import stance
 from engine.prompts.prompt import Prompt, name_pattern
 from engine.shapes.figures import figures
+from engine.shapes.leaves import number
 from engine.shapes.tables import Table
 from engine.shapes.values import folded
 from engine.specs.settings import BaseCheck, Choice, OpenQuestion, Proposal, kinds
@@ -204,6 +205,18 @@ class Brief:
         return [
             at for at in total_rows(table) if folded(table.rows[at][table.columns[0]]) not in cells
         ]
+
+    def has_many_answers(self, file: str) -> bool:
+        is_arrangement = False
+        with suppress(Invalid):
+            cells = (
+                cell
+                for row in rows_of(self.variant.read(file), file).rows[:500]
+                for cell in row.values()
+            )
+            fractions = {abs(value) for cell in cells if "." in cell and (value := number(cell))}
+            is_arrangement = not fractions or fractions <= self.input_figures
+        return asks.has_many_answers(self.about(file), is_arrangement=is_arrangement)
 
     def order(self, file: str) -> str:
         """The sentence that asks for the rows or items in some order, if one does."""

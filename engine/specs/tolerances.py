@@ -132,6 +132,13 @@ class Numbers:
             absolute = [max(absolute) if is_hundredfold and not self.as_percent else min(absolute)]
         elif self.as_percent and not relative:
             absolute = [each / 100 if each >= self.usual / 4 else each for each in absolute]
+        if (
+            not bounds
+            and 0
+            < (loose := precision.loosely_stated(self.brief.about(self.file)))
+            <= self.usual / 10
+        ):
+            absolute = [loose]
         if not (absolute or relative) or min(relative, default=0) >= 1:
             return None
         tight = [float(f"{min(found, default=0):.6g}") for found in (absolute, relative)]

@@ -95,7 +95,7 @@ class RulesCheck(BaseCheck):
     @classmethod
     def propose(cls, brief: Brief, name: str) -> Proposal | None:
         is_data = formats.shape_of(name) in (Sheets, Tree) or formats.suffix(name) == "txt"
-        if not is_data or not asks.has_many_answers(brief.about(name)):
+        if not is_data or not brief.has_many_answers(name):
             return None
         same = [check.model_dump() for check in brief.propose(name, but=cls).checks]
         choices = [Choice(label="Yes: any that keeps these rules")]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice, permutations
 from typing import Any
 
 from engine.checks.rules.templates import (
@@ -27,7 +27,7 @@ from engine.shapes.values import folded
 from engine.specs.brief import Brief
 
 SEQUENCE = re.compile(r"(?i)seq|order|position|rank|visit")
-CAPACITY = re.compile(r"(?i)capacity|max|limit|seats|budget|available")
+CAPACITY = re.compile(r"(?i)capacity|max|limit|seats|budget|available|supply|stock")
 NEED = re.compile(r"(?i)need|required|demand|min")
 # A stated limit is taken for a rule's only if the expert's own answer comes this close to it.
 NEAR = 0.7
@@ -50,11 +50,12 @@ class Drafter:
             ::-1
         ]
         self.plan = Plan(self.columns, self.lookups)
-        self.groups = [
-            c
-            for c in self.columns
-            if len(set(self.cells[c])) < len(self.cells[c]) and not SEQUENCE.search(c)
+        repeated = [c for c in self.columns if len(set(self.cells[c])) < len(self.cells[c])]
+        # Whole numbers name groups where they run from 1, and are otherwise amounts.
+        amounts = [
+            c for c in repeated if all(map(str.isdigit, self.cells[c])) and "1" not in self.cells[c]
         ]
+        self.groups = [c for c in repeated if c not in amounts and not SEQUENCE.search(c)]
         self.numbers = [
             column["name"]
             for table in [self.table, *(brief.input_tables[each.file] for each in self.lookups)]
@@ -71,7 +72,7 @@ class Drafter:
             "once": list(self._once()),
             "limits": [
                 *self._stated_limits(objective),
-                *filter(self._is_kept, self._listed_limits()),
+                *self._listed_limits(),
             ],
             "apart": list(filter(self._is_kept, self._apart())),
             "values": [*self._ranges(), *self._avoided()],
@@ -214,12 +215,10 @@ class Drafter:
         return least, most
 
     def _listed_limits(self) -> Iterator[Limit]:
-        """A capacity or a need that the input gives for each group."""
-        for each in self.lookups:
+        """A capacity or a need that the input gives for each group: the tightest that is kept."""
+        for each in [each for each in self.lookups if each.column in self.groups]:
             own = self.brief.input_tables[each.file].columns
-            for limit in [
-                name for name in self.numbers if name in own and each.column in self.groups
-            ]:
+            for limit in [name for name in self.numbers if name in own]:
                 relation = (
                     "at_least"
                     if NEED.search(limit)
@@ -227,25 +226,23 @@ class Drafter:
                     if CAPACITY.search(limit)
                     else ""
                 )
-                alike = [
+                amounts = [
                     n
                     for n in self.numbers
-                    if n not in own and asks.shares_a_word(limit.replace("_", " "), n)
+                    if n in self.columns or (n not in own and _are_alike(limit, n))
                 ]
-                if relation:
-                    measure = (
-                        {"measure": "sum", "amount": _spelled(alike[0])}
-                        if alike
-                        else {"measure": "count"}
+                measures = [{"amount": _spelled(name)} for name in amounts] or [
+                    {"measure": "count"}
+                ]
+                rules = [
+                    Limit.model_validate(
+                        {"group": each.column, "relation": way, "limit": _spelled(limit), **measure}
                     )
-                    yield Limit.model_validate(
-                        {
-                            "group": each.column,
-                            "relation": relation,
-                            "limit": _spelled(limit),
-                            **measure,
-                        }
-                    )
+                    for measure in measures[:1] * bool(relation)
+                    for way in ["equal"] * (relation == "at_least" and "exactly" in self.brief.text)
+                    + [relation]
+                ]
+                yield from islice(filter(self._is_kept, rules), 1)
 
     def _span(self) -> tuple[str, str]:
         known = [
@@ -254,7 +251,11 @@ class Drafter:
         ]
         start, end, length = (
             next((_spelled(name) for name in known if re.search(pattern, name, re.IGNORECASE)), "")
-            for pattern in ("start|begin", r"(?<![a-z])end|finish", "duration|length")
+            for pattern in (
+                "start|begin|arriv|^eta",
+                r"(?<![a-z])end|finish|depart|^etd",
+                "duration|length",
+            )
         )
         return start, end or (length and f"{start} + {length}")
 
@@ -265,6 +266,9 @@ class Drafter:
         )
 
     def _conditions(self) -> Iterator[Condition]:
+        for name, limit in permutations(self.numbers, 2):
+            if CAPACITY.search(limit) and _are_alike(limit, name) and not CAPACITY.search(name):
+                yield Condition(left=_spelled(name), relation="at_most", right=_spelled(limit))
         start, end = self._span()
         for name in self.numbers if start and end and "+" not in end else ():
             if re.search("(?i)duration|length", name):
@@ -288,6 +292,13 @@ class Drafter:
         sentences = self.brief.about(self.name)
         totals = [Objective(name="total distance", route=route) for route in self._routes()]
         totals += [Objective(name=f"total {name}", amount=_spelled(name)) for name in self.numbers]
+        amounts = [name for name in self.numbers if name in self.columns]
+        totals += [
+            Objective(name="total cost", amount=f"{_spelled(amount)} * {_spelled(rate)}")
+            for amount in amounts
+            for rate in self.numbers
+            if rate not in amounts and re.search("(?i)per|rate|cost|price", rate)
+        ]
         for bound in limits.limits(sentences):
             for each in totals:
                 value = self._value(each.compiled(self.plan)["sql"])
@@ -347,3 +358,7 @@ def _tuples(table: Table, columns: Sequence[str]) -> set[tuple[str, ...]]:
 def _spelled(column: str) -> str:
     """As a formula names it."""
     return column if column.isidentifier() else f"[{column}]"
+
+
+def _are_alike(one: str, other: str) -> bool:
+    return asks.shares_a_word(one.replace("_", " "), other)

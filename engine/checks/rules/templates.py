@@ -6,7 +6,7 @@ rule names. A formula is written as in a spreadsheet, with columns for cells: `h
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -231,15 +231,36 @@ class Limit(Rule):
     relation: Relation = ask("Is", "at_most", labels=RELATIONS)
     limit: Words = ask("Limit", about="A number, or a column that is looked up.")
     slack: float = ask("Give or take", 0, ge=0)
+    through: str = ask(
+        "Counting each match in",
+        "",
+        "A file with several rows for each of the answer's, such as each paper's candidates.",
+        pick="source",
+    )
+    on: str = ask("By the column", "", "It has this heading in both.", pick="column")
+
+    @model_validator(mode="after")
+    def _can_be_joined(self) -> Self:
+        if bool(self.through) != bool(self.on):
+            raise ValueError("Give both the file whose matches are counted, and its column.")
+        return self
+
+    @property
+    def files(self) -> list[str]:
+        return [self.through]
 
     def sentence(self) -> str:
         each = f"For each `{self.group}`, " if self.group else "Over all rows, "
+        each += f"going by `{self.through}`, " * bool(self.through)
         return (
             f"{each}{measured(self.measure, self.amount)} is {RELATIONS[self.relation]} "
             f"`{self.limit}`."
         )
 
     def queries(self, plan: Plan) -> Iterator[str]:
+        listing = plan.lookups
+        if self.through:
+            plan = replace(plan, lookups=[*listing, Lookup(column=self.on, file=self.through)])
         total, limit = plan.total(self.measure, self.amount), plan.formula(self.limit)
         bound = limit if self.limit.replace(".", "").isdigit() else f"max({limit})"
         where = (
@@ -254,7 +275,7 @@ class Limit(Rule):
             f"HAVING NOT {holds(total, self.relation, bound, self.slack)}"
         )
         # A group with no rows at all can fall short too.
-        for lookup in plan.lookups:
+        for lookup in listing:
             if self.relation in ("at_least", "equal") and listed(lookup.column) == listed(
                 self.group
             ):

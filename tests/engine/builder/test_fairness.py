@@ -144,6 +144,11 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             {"fees.csv": FEES},
             "Could another answer",
         ),
+        (
+            "Spread them over two days, within 5 hours.",
+            {"a.json": '{"mon": ["Ash"], "tue": ["Elm", "Oak"]}'},
+            "Could another answer",
+        ),
         (ASK + " Forecast them.", {"fees.csv": FEES}, "May fees.csv differ from yours?"),
         (
             ASK + " I am happy with 85 in the score.",
@@ -161,7 +166,7 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             "holds figures where a table has headings",
         ),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_where_it_cannot_tell_it_asks(prompt, reference, asked):
     job = Job(prompt, reference, CLIENTS)

@@ -45,6 +45,7 @@ def test_a_figure_is_read_by_its_value(text, value):
         (["Recommendation", "Lease the vans."], {"Lease"}),
         (["Lease is the better deal."], {"Lease"}),
         (["Buy has the best terms, but we recommend Lease."], {"Lease"}),
+        (["The verdict is in. It is Lease."], {"Lease"}),
         (["We do not recommend Lease."], set()),
         (["We advise against Lease; Buy should go ahead."], {"Buy"}),
         (["We recommend Lease or Buy."], set()),

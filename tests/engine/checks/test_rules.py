@@ -105,6 +105,14 @@ def test_a_group_with_no_rows_falls_short_of_its_need():
     assert job.scores(SCHEDULE, SCHEDULE.replace("M2", "M1")) == [1, 0]
 
 
+def test_a_limit_can_count_through_a_file_with_several_rows_for_each():
+    crews = {"crews.csv": "job,person\nJ1,P\nJ1,Q\nJ2,R\nJ3,Q\n"}
+    limit = {"group": "person, start", "measure": "count", "limit": "1"}
+    job = schedule(crews, limits=[limit | {"through": "crews.csv", "on": "job"}])
+
+    assert job.scores(SCHEDULE, SCHEDULE.replace("J3,M1,09:00", "J3,M1,08:00")) == [1, 0]
+
+
 def test_a_quotation_must_be_in_the_input_and_a_total_may_come_from_another_output():
     check = {
         "kind": "rules",

@@ -63,6 +63,19 @@ def test_a_function_that_cannot_be_calculated_here_gives_no_score(job):
         job.grade(other(value="=BAHTTEXT(A3)"))
 
 
+def test_a_table_with_a_labelled_row_is_no_model_and_a_row_of_results_gets_a_question():
+    rows = [["Ward", "Votes", "Share"], ["North", 60, 0.6], ["South", 40, 0.4], ["Borough", 100, 1]]
+    table = Job(
+        "Send a.xlsx: Ward, Votes, Share, with a row labelled Borough.",
+        {"a.xlsx": workbook(S=rows)},
+    )
+    series = workbook(Model=[*MODEL, ["Cash flow", "=B4", "=B4*2"]])
+    model = Job("Build a live model.xlsx that shows **Cash flow**.", {"model.xlsx": series}, TERMS)
+
+    assert ([check.kind for check in table.spec.checks], table.questions) == (["table"], [])
+    assert model.questions[0].startswith("Which results must model.xlsx show?")
+
+
 def test_where_the_prompt_is_silent_on_formulas_it_asks():
     prompt = "In model.xlsx, put Profit next to its label."
     job = Job(prompt, {"model.xlsx": workbook(Model=MODEL)}, TERMS)
