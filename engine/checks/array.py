@@ -1,4 +1,4 @@
-"""Arrays of numbers, compared value by value: NPY, NPZ, HDF5, NetCDF and NIfTI."""
+"""Arrays of numbers, compared value by value: NPY, NPZ, HDF5, NetCDF, NIfTI and bare columns."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -7,9 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.errors import Invalid
-from engine.formats import read_as, write
+from engine.formats import columns, guarded, read_as, shape_of, suffix, unpacked, write
 from engine.grading.work import Outcome, Settings, Work, reference_name, tally
 from engine.shapes.arrays import Arrays
+from engine.shapes.documents import Document
 from engine.specs.brief import Brief, question
 from engine.specs.settings import BaseCheck, Part, Proposal, Sample, Tolerance, ask
 from engine.specs.source import VariantSource
@@ -30,15 +31,24 @@ class Named(Part):
 class ArrayCheck(BaseCheck):
     heading = "Arrays of numbers"
     about = "Each array has the same shape as yours, and values that may be a little off."
-    shapes = (Arrays,)
+    shapes = (Arrays, Document)
     libraries = ("numpy",)
 
     kind: Literal["array"] = "array"
     arrays: list[Named] = ask("Arrays", min_length=1)
 
     @classmethod
-    def propose(cls, brief: Brief, name: str) -> Proposal:
-        held = read_arrays(brief.variant.read(name), name).arrays
+    def propose(cls, brief: Brief, name: str) -> Proposal | None:
+        try:
+            shape = read_arrays(brief.variant.read(name), name)
+        except Invalid:
+            if shape_of(name) is Arrays:
+                raise
+            return None
+        held = shape.arrays
+        is_list = len(held) == 1 and suffix(name) in ("txt", "lst")
+        if shape_of(name) is not Arrays and (is_list or len(held["column 1"]) < 2):
+            return None
         words = {key: key.replace("@", "/").rpartition("/")[2] for key in held}
         asked = [key for key in held if key in ("", "affine") or brief.prompt.names(words[key])]
         # An attribute counts where the prompt gives its value too, or where that is a number.
@@ -47,11 +57,7 @@ class ArrayCheck(BaseCheck):
             for key in asked
             if "@" not in key or held[key].dtype.kind != "U" or brief.prompt.names(str(held[key]))
         ]
-        axes = {
-            axis
-            for key in asked
-            for axis in read_arrays(brief.variant.read(name), name).axes.get(key, ())
-        }
+        axes = {axis for key in asked for axis in shape.axes.get(key, ())}
         asked += [key for key in held if key in axes and key not in asked]
         if all("@" in key for key in asked):
             asked += [key for key in held if "@" not in key]
@@ -103,7 +109,10 @@ class ArrayCheck(BaseCheck):
                     changed = held.astype(float)
                     changed.flat[at] += step
                     content = write(
-                        shape._replace(arrays={**shape.arrays, array.name: changed}), name, data
+                        shape._replace(arrays={**shape.arrays, array.name: changed}),
+                        name,
+                        data,
+                        "columns",
                     )
                     yield Sample(
                         f"{array.name or 'a value'} {label} its tolerance",
@@ -127,7 +136,9 @@ async def grade(check: Settings, work: Work) -> Outcome:
 
 
 def read_arrays(data: bytes, name: str) -> Arrays:
-    return read_as(Arrays, data, name)
+    if shape_of(name) is Arrays:
+        return read_as(Arrays, data, name)
+    return guarded(columns, columns.read, unpacked(data, name), name)
 
 
 def aligned(name: str, got: Arrays, want: Arrays) -> Any:

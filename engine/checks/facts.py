@@ -85,7 +85,9 @@ class FactsCheck(BaseCheck):
         for said in statements(document, options):
             found, size = said.figure, abs(said.figure.value)
             is_small = found.text.isdigit() and size <= 31
-            is_given = size in brief.prompt_figures or size in brief.input_figures
+            is_given = size in brief.prompt_figures or (
+                size in brief.input_figures and not found.text.endswith(".0")
+            )
             if not (found.is_year or is_small or is_given):
                 tolerance = tolerances.of_figure(brief, name, found)
                 of = said.about[0] if len(said.about) == 1 else ""

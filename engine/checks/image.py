@@ -8,6 +8,7 @@ from PIL import Image
 
 from engine.errors import Invalid
 from engine.formats import read_as
+from engine.grading.metrics import WINDOW, ssim_map
 from engine.grading.work import Outcome, Settings, Work, reference_name
 from engine.shapes.pictures import Picture
 from engine.specs.brief import Brief, question
@@ -15,8 +16,6 @@ from engine.specs.settings import BaseCheck, Proposal, ask
 from engine.specs.wording import figure
 
 WORKING_SIDE = 1024
-WINDOW = 7
-C1, C2 = 0.01**2, 0.03**2
 # A window whose values spread or differ by less than this, out of 1, is blank background.
 VISIBLE = 0.02
 
@@ -86,16 +85,7 @@ def similarity(got: Image.Image, want: Image.Image) -> float:
     shrink = min(1, WORKING_SIDE / max(want.size))
     size = (max(WINDOW, round(want.width * shrink)), max(WINDOW, round(want.height * shrink)))
     a, b = (np.asarray(image.resize(size, Image.Resampling.BOX)) / 255 for image in (got, want))
-    mean_a, mean_b = _window_means(a), _window_means(b)
-    variances = _window_means(a * a + b * b) - mean_a**2 - mean_b**2
-    covariance = _window_means(a * b) - mean_a * mean_b
-    brightness = (2 * mean_a * mean_b + C1) / (mean_a**2 + mean_b**2 + C1)
-    ssim = (brightness * (2 * covariance + C2) / (variances + C2)).mean(axis=2)
-    seen = ((variances > VISIBLE**2) | (abs(mean_a - mean_b) > VISIBLE)).any(axis=2)
+    by_channel, variances, gaps = ssim_map(a, b)
+    ssim = by_channel.mean(axis=2)
+    seen = ((variances > VISIBLE**2) | (gaps > VISIBLE)).any(axis=2)
     return round(float(np.clip(ssim[seen].mean(), 0, 1)), 9) if seen.any() else 1.0
-
-
-def _window_means(values: np.ndarray) -> np.ndarray:
-    sums = np.pad(values.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0), (0, 0)))
-    near, far = slice(None, -WINDOW), slice(WINDOW, None)
-    return (sums[far, far] - sums[near, far] - sums[far, near] + sums[near, near]) / WINDOW**2

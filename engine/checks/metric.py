@@ -32,7 +32,7 @@ from engine.specs.wording import code, figure
 
 Name = Literal[
     "precision", "recall", "f1", "accuracy", "balanced_accuracy", "auc", "rmse", "mae", "mape",
-    "correlation", "rank_correlation", "ndcg", "dice", "iou",
+    "correlation", "rank_correlation", "r2", "psnr", "ssim", "ndcg", "dice", "iou",
 ]  # fmt: skip
 SHUFFLES = 20
 RANK = re.compile(r"(?i)rank|position|^pos$")
@@ -285,7 +285,7 @@ def _pairs(check: Settings, truth: bytes, output: bytes | None) -> Pairs:
     is_mask = len(np.unique(wanted[known])) <= 2
     if is_mask and all(METRICS[each["metric"]].is_of_labels for each in check["thresholds"]):
         return Pairs(wanted[known] > 0, got[known] > 0, True)
-    return Pairs(wanted[known], got[known], background=0.0)
+    return Pairs(wanted[known], got[known], background=0.0, shape=want.arrays[key].shape)
 
 
 def _arrays(data: bytes, name: str) -> Arrays:

@@ -104,10 +104,12 @@ def read_text(data: bytes, name: str) -> str:
     return decode(data, name)
 
 
-def write(shape: Any, name: str, like: bytes) -> bytes:
+def write(shape: Any, name: str, like: bytes, otherwise: str = "text") -> bytes:
     like = unpacked(like, name)
-    data = (format_of(name, like) or FORMATS["text"]).write(shape, like)
-    return packed(data, name)
+    form = format_of(name, like)
+    if not form or form.SHAPE is not type(shape):
+        form = FORMATS[otherwise]
+    return packed(form.write(shape, like), name)
 
 
 def unpacked(data: bytes, name: str) -> bytes:

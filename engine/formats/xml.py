@@ -11,7 +11,7 @@ from engine.shapes.leaves import PLAIN_NUMBER, is_leaf
 from engine.shapes.trees import Tree
 
 NAME = "XML"
-SUFFIXES = ("xml", "kml", "gpx")
+SUFFIXES = ("xml", "kml", "gpx", "bpmn", "sbml", "urdf", "musicxml", "xbrl")
 SHAPE = Tree
 TEXT = "#text"
 

@@ -3,7 +3,7 @@
 from engine.shapes.folders import ZIP_MAGIC, Folder, open_zip, unzipped, zipped
 
 NAME = "a zip archive"
-SUFFIXES = ("zip",)
+SUFFIXES = ("zip", "kmz", "qgz", "mbz", "jar")
 SHAPE = Folder
 MAX_BYTES = 200 * 2**20
 

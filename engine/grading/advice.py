@@ -36,6 +36,7 @@ OWN_VERB = re.compile(r"\b(?:and|then) (?!the\b|also\b|option\b)\w+", re.IGNOREC
 ASSERTS = re.compile(
     r"(?:\b(?:is|are|was|were|remains?)(?: (?:now|\w+ly|therefore))?|:) \W?$", re.I
 )
+HEADING = re.compile(r"\b(?:recommendation|decision|conclusion|verdict|advice|our call)", re.I)
 DOUBTS = re.compile(
     r"\?|\b(?:if|whether|either|unless|between|would|might)\b(?! (?:recommend|advise|suggest"
     r"|choose|go))",
@@ -101,7 +102,7 @@ def advised(document: Document, options: list[str]) -> set[str]:
                 else:
                     asserted.update(o for o, m in kept if ASSERTS.search(clause[: m.start()]))
                 is_under_heading = False
-            is_heading = len(sentence.split()) <= 4 and bool(URGES.search(sentence))
+            is_heading = len(sentence.split()) <= 4 and bool(HEADING.search(sentence))
             is_under_heading = not named and (
                 is_heading or (is_under_heading and "#" not in block.marker)
             )

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# Of SSIM (Wang and others, 2004), for values between 0 and 1.
+WINDOW, C1, C2 = 7, 0.01**2, 0.03**2
+
 
 class Pairs(NamedTuple):
     """The truth and the prediction, as flat arrays of labels or of numbers."""
@@ -19,6 +22,8 @@ class Pairs(NamedTuple):
     """For a ranking: each item's query. `guess` is then higher for better, or NaN if unranked."""
     top: int = 0
     exponential: bool = False
+    shape: tuple[int, ...] = ()
+    """Of the array or picture that they were flattened from."""
 
 
 class Metric(NamedTuple):
@@ -67,6 +72,45 @@ def _mape(pairs: Pairs) -> float:
     return abs((pairs.guess - pairs.truth)[known] / pairs.truth[known]).mean()
 
 
+def _r2(pairs: Pairs) -> float:
+    return 1 - ((pairs.guess - pairs.truth) ** 2).mean() / (pairs.truth.var() or np.nan)
+
+
+def _psnr(pairs: Pairs) -> float:
+    """Against the truth's own range."""
+    error = ((pairs.guess - pairs.truth) ** 2).mean()
+    return 10 * np.log10(np.ptp(pairs.truth) ** 2 / error) if error else np.inf
+
+
+def _ssim(pairs: Pairs) -> float:
+    """Over windows of 7 by 7 with sample variances, against the truth's own range."""
+    if (
+        len(pairs.shape) != 2
+        or min(pairs.shape) < WINDOW
+        or pairs.truth.size != np.prod(pairs.shape)
+    ):
+        return 0.0
+    a, b = (
+        each.reshape(*pairs.shape, 1) / np.ptp(pairs.truth) for each in (pairs.guess, pairs.truth)
+    )
+    return ssim_map(a, b, WINDOW**2 / (WINDOW**2 - 1))[0].mean()
+
+
+def ssim_map(a: Any, b: Any, correction: float = 1) -> tuple[Any, Any, Any]:
+    """For each window and channel: SSIM, the sum of both variances, and the gap between means."""
+    mean_a, mean_b = _window_means(a), _window_means(b)
+    variances = correction * (_window_means(a * a + b * b) - mean_a**2 - mean_b**2)
+    covariance = correction * (_window_means(a * b) - mean_a * mean_b)
+    brightness = (2 * mean_a * mean_b + C1) / (mean_a**2 + mean_b**2 + C1)
+    return brightness * (2 * covariance + C2) / (variances + C2), variances, abs(mean_a - mean_b)
+
+
+def _window_means(values: Any) -> Any:
+    sums = np.pad(values.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0), (0, 0)))
+    near, far = slice(None, -WINDOW), slice(WINDOW, None)
+    return (sums[far, far] - sums[near, far] - sums[far, near] + sums[near, near]) / WINDOW**2
+
+
 def _ndcg(pairs: Pairs) -> float:
     def gain(grades: Any) -> float:
         grades = grades[: pairs.top or None]
@@ -104,6 +148,9 @@ METRICS = {
     "rank_correlation": Metric(
         "Spearman's correlation", lambda p: _correlation(_ranks(p.truth), _ranks(p.guess))
     ),
+    "r2": Metric("R²", _r2),
+    "psnr": Metric("PSNR", _psnr),
+    "ssim": Metric("SSIM", _ssim),
     "ndcg": Metric("nDCG", _ndcg),
     "dice": Metric("Dice", _f1, True),
     "iou": Metric(

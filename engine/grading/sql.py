@@ -13,7 +13,7 @@ from engine.errors import Invalid
 from engine.shapes.documents import Document
 from engine.shapes.geometry import Features
 from engine.shapes.tables import Sheets, Table
-from engine.shapes.trees import Tree, value_text
+from engine.shapes.trees import Tree, steps, value_text, values_at
 from engine.shapes.values import CLOCK, NOT_AVAILABLE, Notation, folded
 
 
@@ -34,7 +34,12 @@ def rows_of(data: bytes, name: str, expect: tuple[str, ...] = (), sheet: str = "
     if shape is Features:
         return formats.read(data, name).table()
     if shape is Tree:
-        records = list(_records(formats.read_tree(data, name), {}, "item"))
+        tree = formats.read_tree(data, name)
+        fields = {path: list(values_at(tree, steps(path))) for path in expect}
+        if expect and all(len(found) == 1 for found in fields.values()):
+            records = [{path: _field_text(found[0]) for path, found in fields.items()}]
+        else:
+            records = list(_records(tree, {}, "item"))
     elif shape is Document:
         records = [
             {"item": line} for line in formats.read_text(data, name).splitlines() if line.strip()
@@ -44,6 +49,11 @@ def rows_of(data: bytes, name: str, expect: tuple[str, ...] = (), sheet: str = "
     columns = list(dict.fromkeys(column for record in records for column in record)) or ["item"]
     rows: list[Any] = [columns, *([record.get(column) for column in columns] for record in records)]
     return Sheets.of({"": rows}).table(name)._replace(row_numbers=list(range(1, len(rows))))
+
+
+def _field_text(value: Any) -> str:
+    """Where a tree's named fields make one row, a list stands for its length."""
+    return str(len(value)) if isinstance(value, list | dict) else value_text(value)
 
 
 def _records(node: Any, above: dict[str, str], name: str) -> Iterator[dict[str, str]]:

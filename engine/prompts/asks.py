@@ -39,7 +39,7 @@ HINTS = re.compile(
     r"|\b(?:in (?:total|all)|altogether|combined|the whole lot|between them)\b[^.]{0,40}"
     r"\b(?:within|under|below|or less|or more|at least|limit)|\b(?:done|finished"
     r"|fit) (?:with)?in \d"
-    r"|\b(?:nice|better|good) but not|\bsign(?:s|ed)? off|\bconstraints?\b|\bsubject to\b"
+    r"|\b(?:nice|better|good) but not|\bsign(?:s|ed)? off|\bsubject to\b"
     r"|\b(?:covered|staffed|filled|served|visited) by",
     re.IGNORECASE,
 )

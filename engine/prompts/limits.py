@@ -34,7 +34,8 @@ METRIC = re.compile(
     r"|(?P<rmse>rmse|root[ -]mean[ -]squared?)|(?P<mape>mape|mean absolute percent(?:age)? error)"
     r"|(?P<mae>mae|mean absolute error)|(?P<rank_correlation>spearman|rank correlation)"
     r"|(?P<correlation>pearson|(?<!rank )(?<!spearman )(?<!spearman's )correlation)|(?P<ndcg>ndcg)"
-    r"|(?P<dice>dice)|(?P<iou>iou|jaccard|intersection[ -]over[ -]union))\b",
+    r"|(?P<r2>r²|r\^?2|r[ -]squared)|(?P<psnr>psnr)|(?P<ssim>ssim)|(?P<dice>dice)|(?P<iou>iou"
+    r"|jaccard|intersection[ -]over[ -]union))\b",
     re.IGNORECASE,
 )
 DEMAND = re.compile(r"(?i)\b(?:must|need|accept|pass|target|want|hit|reach|requir|threshold|bar)")
@@ -94,7 +95,7 @@ def thresholds(sentences: Iterable[str]) -> dict[str, float]:
             and (_direction(text[: f.start][-45:], text[f.end :]) or f.is_percent or "." in f.text)
         ]
         for start, end, metric in names:
-            is_share = metric not in ("rmse", "mae")
+            is_share = metric not in ("rmse", "mae", "psnr")
             fitting = [
                 f
                 for f in stated
@@ -108,6 +109,7 @@ def thresholds(sentences: Iterable[str]) -> dict[str, float]:
                 "precision",
                 "accuracy",
                 "correlation",
+                "r2",
             )
             if near := before or bounded or after * bool(is_demand):
                 value = float(near[0].value)

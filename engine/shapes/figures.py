@@ -14,7 +14,7 @@ FIGURE = re.compile(
     rf"(?P<sign>(?<![\w.)%])[-−–](?=\S))?(?P<money>{MONEY})? ?(?P<late_sign>(?<=[$€£¥₹])[-−])?"
     r"(?:(?<=USD|EUR|GBP)|(?<![\w.,/:])(?<![^\W\d]-))"
     r"(?P<digits>\d{1,3}(?:[ \xa0\u202f']\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*(?:e[-+]?\d\d?)?"
-    r"|\.\d+)(?![\d/:]|[.,]\d)"
+    r"|\.\d+)(?![\d:]|/(?!10+\b(?!/))\d|[.,]\d)"
     r"(?:(?P<percent> ?(?:%|per ?cent\b))|[ -]?(?P<scale>thousand|million|billion|bn|mn|[kmb])\b)?",
     re.IGNORECASE,
 )

@@ -154,7 +154,9 @@ def allowance(want: Decimal, tolerance: Tolerance) -> Decimal:
 def mismatch(got: Decimal, want: Decimal, tolerance: Tolerance) -> str:
     allowed = allowance(want, tolerance)
     margin = f" ± {float(allowed):.6g}" if allowed else ""
-    return f"is {float(got):.15g}, but should be {float(want):.15g}{margin}"
+    places = 2 - allowed.adjusted() if allowed else 300
+    shown = [f"{round(float(number), places):.15g}" for number in (got, want)]
+    return f"is {shown[0]}, but should be {shown[1]}{margin}"
 
 
 def folded(text: str, match_case: bool = False) -> str:

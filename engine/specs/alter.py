@@ -54,7 +54,7 @@ def with_rows(data: bytes, name: str, table: Table, rows: Sequence[Mapping[str, 
     shape = formats.read_as(Sheets, data, name, "delimited")
     grid = [table.columns, *([row.get(column, "") for column in table.columns] for row in rows)]
     sheets = {**shape.sheets, table.sheet: list(enumerate(grid, start=1))}
-    return formats.write(shape._replace(sheets=sheets), name, data)
+    return formats.write(shape._replace(sheets=sheets), name, data, "delimited")
 
 
 def spoiled(data: bytes, name: str) -> bytes:

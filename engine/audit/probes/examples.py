@@ -1,11 +1,13 @@
 """Does the grader judge the package's examples as they are labelled?"""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from engine.archive import list_files
 from engine.audit.prober import Probe, Prober, marks
 
+LISTED = 6
 PASS_MARK = 0.5
 
 
@@ -17,8 +19,11 @@ def probe_examples(prober: Prober) -> None:
         side, name, output = [*path.split("/", 2), "", ""][:3]
         if side in ("right", "wrong") and output:
             examples[side, name][output] = file
-    if examples:
-        prober.note_tried("The examples of right and wrong answers that come with the package.")
+    for side in ("right", "wrong"):
+        names = [re.sub(r"^made \d+, ", "", name) for kind, name in examples if kind == side]
+        more = f"; and {len(names) - LISTED} more" * (len(names) > LISTED)
+        if names:
+            prober.note_tried(f"{side.capitalize()} examples: {'; '.join(names[:LISTED])}{more}.")
     for (side, name), files in sorted(examples.items()):
         subject = f"example:{side}:{name}"
         probe = Probe(f"The {side} example “{name}”", files, name=f"{side} example {name}")

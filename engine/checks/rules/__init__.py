@@ -10,10 +10,11 @@ from pydantic import model_validator
 
 from engine import formats
 from engine.checks.rules import drafts, templates
+from engine.checks.rules.formulas import Plan
+from engine.checks.rules.objective import Objective
 from engine.errors import CannotGrade, Invalid
 from engine.grading import records, sql
 from engine.grading.work import Outcome, Settings, Work, listing, reference_name, tally
-from engine.prompts import asks
 from engine.shapes.documents import Document
 from engine.shapes.geometry import Features
 from engine.shapes.tables import Sheets, Table
@@ -50,7 +51,7 @@ class RulesCheck(BaseCheck):
     quotations: list[templates.Quotation] = ask("Quotations found in the input", [])
     conditions: list[templates.Condition] = ask("A value recomputed or compared, in each row", [])
     queries: list[templates.Query] = ask("Rules in SQL, for engineers", [])
-    objective: templates.Objective | None = ask("The objective", None)
+    objective: Objective | None = ask("The objective", None)
 
     @model_validator(mode="after")
     def _can_be_compiled(self) -> Self:
@@ -116,7 +117,7 @@ class RulesCheck(BaseCheck):
         return {"file": name, **drafts.Drafter(brief, name, _measure).settings()}
 
     def compiled(self) -> dict[str, Any]:
-        plan = templates.Plan(self.columns, self.lookups)
+        plan = Plan(self.columns, self.lookups)
         general = {k: v for k, v in super().compiled().items() if k in BaseCheck.model_fields}
         rules = [
             {"rule": rule.sentence(), "sql": query, "soft": rule.soft}
@@ -197,7 +198,7 @@ async def grade(check: Settings, work: Work) -> Outcome:
         )
         for rule in rules:
             if broken := _rows(database, rule["sql"]):
-                where = "; ".join(" ".join(map(str, row)) for row in broken[:3])
+                where = "; ".join(" ".join(_as_written(row, submitted)) for row in broken[:3])
                 (soft if rule.get("soft") else hard).append(
                     f"{where}. The rule is: {rule['rule'][:-1]}"
                 )
@@ -223,6 +224,17 @@ async def grade(check: Settings, work: Work) -> Outcome:
         count = sum(bool(rule.get("soft")) for rule in rules) + 1
         return tally(check, count - len(soft), count, "parts", soft)._replace(measure=cost)
     return Outcome(1.0, message, cost)
+
+
+def _as_written(row: Any, tables: Mapping[str, Table]) -> Iterator[str]:
+    """SQL has all text in lower case."""
+    for value in row:
+        cells = (cell for table in tables.values() for each in table.rows for cell in each.values())
+        yield (
+            next((c for c in cells if folded(c) == value), value)
+            if isinstance(value, str)
+            else f"{value or 0:.10g}"
+        )
 
 
 def _reader(source: str) -> Any:

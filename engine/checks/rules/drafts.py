@@ -6,18 +6,16 @@ from contextlib import suppress
 from itertools import combinations, islice, permutations
 from typing import Any
 
+from engine.checks.rules.formulas import Plan, listed
+from engine.checks.rules.objective import Objective, Route
 from engine.checks.rules.templates import (
     Apart,
     Condition,
     Limit,
     Lookup,
-    Objective,
     Once,
-    Plan,
-    Route,
     Rule,
     Values,
-    listed,
 )
 from engine.errors import CannotGrade
 from engine.grading import records, sql

@@ -1,133 +1,34 @@
 """The rules that an expert can state, each with its sentence and its SQL.
 
 A rule's queries select what breaks it. They read the table `output`, and one for each file that a
-rule names. A formula is written as in a spreadsheet, with columns for cells: `hours * rate`.
+rule names.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal, Self
 
 from pydantic import model_validator
 
-from engine.grading.sql import identifier, table_name, typed
+from engine.checks.rules.formulas import (
+    MEASURES,
+    NOISE,
+    RELATIONS,
+    Measure,
+    Plan,
+    Relation,
+    columns_of,
+    holds,
+    listed,
+    literal,
+    measured,
+)
+from engine.grading.sql import table_name
 from engine.shapes.tables import Table
-from engine.shapes.values import Notation
 from engine.specs.settings import Part, Words, ask
 from engine.specs.wording import figure
 
-TOKEN = re.compile(
-    r"\s*(?:(?P<time>\d\d?:\d\d|\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)|(?P<number>\d+\.?\d*%?|\.\d+)"
-    r"|\"(?P<text>[^\"]*)\"|(?P<function>abs|round|min|max|sqrt|exp|ln|floor|ceil|pow|if)\s*\("
-    r"|\[(?P<spaced>[^\]]+)\]|(?P<name>[^\W\d]\w*(?:\.\w+)?)|(?P<sign><=|>=|<>|[-+*/(),<>=]))",
-    re.IGNORECASE,
-)
-Relation = Literal["at_most", "at_least", "equal", "unequal"]
-RELATIONS = {
-    "at_most": "at most",
-    "at_least": "at least",
-    "equal": "equal to",
-    "unequal": "other than",
-}
-Measure = Literal["sum", "count", "distinct", "largest"]
-MEASURES = {
-    "sum": "sum of",
-    "count": "number of rows",
-    "distinct": "number of different",
-    "largest": "largest",
-}
 Rows = list[dict[str, str]]
-NOISE = 1e-9
-
-
-def listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
-
-
-def literal(text: str) -> str:
-    value = typed(text, Notation())
-    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else figure(value or 0)
-
-
-def columns_of(file: str, names: str) -> list[str]:
-    return [f"`{table_name(file)}`.`{identifier(name)}`" for name in listed(names)]
-
-
-@dataclass
-class Plan:
-    """The output, with each row joined to what it looks up."""
-
-    columns: Sequence[str]
-    lookups: Sequence["Lookup"]
-    computed: set[str] = field(default_factory=set)
-    """The output's columns that some formula uses."""
-
-    @property
-    def source(self) -> str:
-        joins = (
-            f" LEFT JOIN `{table_name(each.file)}` ON ({', '.join(each.keys)}) = "
-            f"({self.names(each.column)})"
-            for each in self.lookups
-        )
-        return f"FROM output{''.join(joins)}"
-
-    def name(self, text: str) -> str:
-        if identifier(text) in map(identifier, self.columns):
-            return f"output.`{identifier(text)}`"
-        return ".".join(f"`{identifier(part)}`" for part in text.split("."))
-
-    def names(self, text: str) -> str:
-        return ", ".join(map(self.name, listed(text)))
-
-    def formula(self, text: str) -> str:
-        if identifier(text) in map(identifier, self.columns):
-            text = f"[{text}]"
-        parts, end = [], 0
-        while end < len(text.rstrip()):
-            if not (token := TOKEN.match(text, end)):
-                raise ValueError(
-                    f"The formula '{text}' cannot be read from '{text[end:].strip()}'."
-                )
-            end, word = token.end(), token[str(token.lastgroup)]
-            match token.lastgroup:
-                case "function":
-                    parts.append(f"{word.lower().replace('if', 'iif')}(")
-                case "name" | "spaced":
-                    is_word = word.lower() in ("and", "or", "not")
-                    parts.append(word.upper() if is_word else self.name(word))
-                    self.computed |= {identifier(word)} & set(map(identifier, self.columns))
-                case "sign":
-                    parts.append("* 1.0 /" if word == "/" else word)
-                case _:
-                    parts.append(literal(word))
-        if sum(part.endswith("(") for part in parts) != parts.count(")"):
-            raise ValueError(f"The brackets of the formula '{text}' do not match.")
-        return f"({' '.join(parts)})" if len(parts) > 1 else parts[0]
-
-    def total(self, measure: str, amount: str) -> str:
-        if measure != "count" and not amount:
-            raise ValueError(f"Say what to take the {MEASURES[measure]}.")
-        if measure in ("count", "distinct"):
-            return f"count(DISTINCT {self.name(amount)})" if measure == "distinct" else "count(*)"
-        return f"{'total' if measure == 'sum' else 'max'}({self.formula(amount)})"
-
-
-def holds(left: str, relation: str, right: str, slack: float = 0) -> str:
-    """True or false, and never NULL."""
-    noise = figure(slack + NOISE)
-    equal = f"iif(typeof({left}) = 'text', {left} = {right}, abs({left} - {right}) <= {noise})"
-    test = {
-        "at_most": f"{left} <= {right} + {noise}",
-        "at_least": f"{left} >= {right} - {noise}",
-        "equal": equal,
-        "unequal": f"NOT coalesce({equal}, 0)",
-    }[relation]
-    return f"coalesce({test}, 0)"
-
-
-def measured(measure: str, amount: str) -> str:
-    return f"the {MEASURES[measure]}" + f" `{amount}`" * (measure != "count")
 
 
 class Rule(Part):
@@ -445,83 +346,3 @@ class Query(Rule):
 
     def queries(self, plan: Plan) -> Iterator[str]:
         yield self.sql
-
-
-class Route(Part):
-    """Round trips from a depot. Distances are straight lines, or are listed in a file."""
-
-    stop: Words = ask("The column of stops", pick="column")
-    group: str = ask("The column of vehicles", "", pick="column")
-    order: str = ask(
-        "The column that orders the stops", "", "Left empty, rows are in order.", pick="column"
-    )
-    depot: str = ask("The depot's name", "", "Left empty, a trip ends at its first stop.")
-    file: Words = ask("The file of places or distances", pick="source")
-    columns: Words = ask(
-        "Its columns", about="With commas: the name, x and y; or from, to and distance."
-    )
-    is_listed: bool = ask("That file lists distances", False)
-
-    def total(self, plan: Plan) -> str:
-        if len(names := [f"`{identifier(name)}`" for name in listed(self.columns)]) != 3:
-            raise ValueError(
-                "A route needs three columns: name, x and y; or from, to and distance."
-            )
-        stop, places = plan.name(self.stop), f"`{table_name(self.file)}`"
-        trips = f"PARTITION BY {plan.names(self.group)} " * bool(self.group)
-        order = plan.formula(self.order) if self.order else "output.rowid"
-        home = literal(self.depot) if self.depot else f"first_value({stop}) OVER trip"
-        legs = (
-            f"WITH visits AS (SELECT {stop} AS here, lag({stop}) OVER trip AS last, lead({stop}) "
-            "OVER trip AS next, "
-            f"{home} AS home FROM output WINDOW trip AS ({trips}ORDER BY {order})), "
-            "legs AS (SELECT coalesce(last, home) AS a, here AS b FROM visits "
-            "UNION ALL SELECT here, home FROM visits WHERE next IS NULL) "
-        )
-        first, second, third = names
-        if self.is_listed:
-            found = (
-                f"(SELECT {third} FROM {places} WHERE ({first}, {second}) = (legs.{{}}, legs.{{}}))"
-            )
-            length = f"coalesce({found.format('a', 'b')}, {found.format('b', 'a')}, 1e18)"
-            return f"{legs}SELECT total({length}) FROM legs WHERE legs.a <> legs.b"
-        return (
-            f"{legs}SELECT total(coalesce(sqrt(pow(p.{second} - q.{second}, 2) + pow(p.{third} - "
-            f"q.{third}, 2)), 1e18)) "
-            f"FROM legs LEFT JOIN {places} p ON p.{first} = legs.a LEFT JOIN {places} q ON "
-            f"q.{first} = legs.b"
-        )
-
-
-class Objective(Part):
-    """It must meet `limit`, or else lie within `gap` of the best known, which is the expert's."""
-
-    name: Words = ask("What it is called", "cost")
-    measure: Measure = ask("It is the", "sum", labels=MEASURES)
-    amount: str = ask("Of", "", "A column or a formula.", pick="column")
-    route: Route | None = ask("Or it is the length of routes", None)
-    maximise: bool = ask("More is better", False)
-    limit: float | None = ask("It must be no worse than", None)
-    gap: float = ask("Or within this per cent of your own answer's", 0, percent=True, ge=0)
-
-    @property
-    def files(self) -> list[str]:
-        return [self.route.file] if self.route else []
-
-    def sentence(self, *, is_scaled: bool) -> str:
-        what = "the length of all routes" if self.route else measured(self.measure, self.amount)
-        if is_scaled:
-            bound = f"should be as {'high' if self.maximise else 'low'} as possible"
-        elif self.limit is not None:
-            bound = f"must be at {'least' if self.maximise else 'most'} {figure(self.limit)}"
-        else:
-            bound = f"may be at most {figure(self.gap * 100)}% worse than the best known"
-        return f"The {self.name}, which is {what}, {bound}."
-
-    def compiled(self, plan: Plan) -> dict[str, Any]:
-        query = (
-            self.route.total(plan)
-            if self.route
-            else f"SELECT {plan.total(self.measure, self.amount)} {plan.source}"
-        )
-        return self.model_dump(include={"name", "maximise", "limit", "gap"}) | {"sql": query}

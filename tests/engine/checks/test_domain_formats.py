@@ -89,6 +89,17 @@ def test_another_way_of_saving_it_is_right_and_another_meaning_is_wrong(name):
     assert job.scores(*CASES[name]) == [1, 0], [job.grade(answer) for answer in CASES[name]]
 
 
+def test_bare_columns_of_numbers_are_compared_by_value():
+    job = Job(PROMPT.format("a.dat"), {"a.dat": SAMPLES["a.gnu"]})
+
+    job.build()
+    assert job.scores("5e-1\t1234.504\n1.5\t7.0\n", "0.5 1234.6\n1.5 7\n", "0.5 1234.5\n") == [
+        1,
+        0,
+        0,
+    ]
+
+
 def test_features_with_no_key_are_matched_by_place_and_each_only_once():
     far = moved(500)
     job = Job(PROMPT.format("a.geojson"), {"a.geojson": geojson(({}, SQUARE), ({}, far))})

@@ -30,6 +30,8 @@ def table(values, column="fraud"):
         ("correlation", [1, 2, 3], [1, 3, 2], 0.5),
         ("correlation", [1, 2, 3], [5, 5, 5], 0),
         ("rank_correlation", [1, 2, 3], [1, 10, 1000], 1),
+        ("r2", [1, 2, 3], [1, 2, 4], 0.5),
+        ("psnr", [0, 10], [1, 11], 20),
         ("ndcg", [0, 3], [2, 1], 1 / np.log2(3)),
     ],
 )
@@ -102,6 +104,17 @@ def test_a_mask_is_measured_by_overlap():
     job = Job("Save mask.npy. Dice must be at least 0.9.", {"mask.npy": mask(20)})
 
     assert job.scores(mask(22), mask(30), mask(100)) == [1, 0, 0]
+
+
+def test_a_reconstruction_is_measured_by_its_structure():
+    truth = np.add.outer(np.arange(16.0), np.arange(16.0) ** 2 % 7)
+    noise = np.random.default_rng(0).normal(size=truth.shape)
+    right, wrong, same = (
+        written(lambda out, n=n: np.save(out, truth + n * noise)) for n in (0.1, 3, 0)
+    )
+    job = Job("Save scan.npy, with SSIM of at least 0.9.", {"scan.npy": same})
+
+    assert (job.questions, job.scores(right, wrong)) == ([], [1, 0])
 
 
 def test_without_the_truth_it_asks_for_it():

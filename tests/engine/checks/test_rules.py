@@ -32,14 +32,14 @@ def test_a_shorter_plan_and_another_way_of_writing_it_are_right():
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        (ROUTES.replace("2,1,B", "1,3,B"), "an 1 (from row 2) has 13.0"),
-        (ROUTES.replace("2,2,D\n", ""), "o row has d"),
-        (ROUTES + "3,1,A\n", "ows 2, 6 have a"),
-        (ROUTES + "3,1,Depot\n", "ow 6 has depot"),
+        (ROUTES.replace("2,1,B", "1,3,B"), "an 1 (from row 2) has 13"),
+        (ROUTES.replace("2,2,D\n", ""), "o row has D"),
+        (ROUTES + "3,1,A\n", "ows 2, 6 have A"),
+        (ROUTES + "3,1,Depot\n", "ow 6 has Depot"),
         (ROUTES.replace("2,2,D", ",2,D"), "Row 5: van is empty"),
         ("van,sequence,stop\n1,1,A\n2,1,B\n3,1,C\n4,1,D\n", "but must be at most"),
         # The solver's own column cannot stand in for the input's.
-        ("van,sequence,stop,crates\n1,1,A,0\n1,2,B,0\n1,3,C,0\n1,4,D,0\n", "has 18.0"),
+        ("van,sequence,stop,crates\n1,1,A,0\n1,2,B,0\n1,3,C,0\n1,4,D,0\n", "has 18"),
     ],
 )
 def test_a_broken_rule_scores_nothing_and_the_feedback_names_the_row(answer, said):
@@ -128,6 +128,18 @@ def test_a_quotation_must_be_in_the_input_and_a_total_may_come_from_another_outp
 
     answers = [risks, risks.replace("duty", "right"), {"totals.csv": "area,total\nroof,6\n"}]
     assert job.scores(*answers) == [1, 0, 0]
+
+
+def test_the_fields_of_a_tree_can_be_held_to_each_other():
+    conditions = [
+        {"left": "steps", "right": "[run.count]"},
+        {"left": 'like("adapt%", method)', "right": "1"},
+    ]
+    check = {"kind": "rules", "file": "a.json", "columns": ["steps", "run.count", "method"]}
+    answer = '{"steps": ["a", "b"], "run": {"count": 2}, "method": "ADAPT-VQE"}'
+    job = Job("Run.", {"a.json": answer}, checks=[check | {"conditions": conditions}])
+
+    assert job.scores(answer, answer.replace("2", "3"), answer.replace("ADAPT", "UCC")) == [1, 0, 0]
 
 
 def test_a_soft_rule_loses_only_its_share():

@@ -68,6 +68,7 @@ def test_a_table_with_a_labelled_row_is_no_model_and_a_row_of_results_gets_a_que
     table = Job(
         "Send a.xlsx: Ward, Votes, Share, with a row labelled Borough.",
         {"a.xlsx": workbook(S=rows)},
+        {"wards.txt": "North\nSouth\n"},
     )
     series = workbook(Model=[*MODEL, ["Cash flow", "=B4", "=B4*2"]])
     model = Job("Build a live model.xlsx that shows **Cash flow**.", {"model.xlsx": series}, TERMS)

@@ -159,6 +159,7 @@ TEXTS = {
     "a.txt": "The area is 1234.5.",
     "a.md": "# Plots\n\nThe area is 1234.5.\n",
     "a.html": "<p>The area is 1234.5.</p><table><tr><td>P1</td><td>7</td></tr></table>",
+    "a.gnu": "# energy, weight\n0.5 1234.5\n\n1.5D+00 7\n",
     "a.vcf": VCF,
     "a.bed": "track name=peaks\nchr1\t10\t20\tpeak\t1234.5\t+\nchr2\t5\t9\tdip\t7\t-\n",
     "a.gff3": "##gff-version 3\nchr1\tlab\tgene\t10\t90\t1234.5\t+\t.\tID=g1;Name=a%3Bb\n",
