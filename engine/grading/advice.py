@@ -1,6 +1,8 @@
 """Which of some named options a document recommends. It reads English."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 
 from engine.shapes.documents import Document
@@ -32,7 +34,7 @@ SET_ASIDE = re.compile(
     r"|in (?:place|preference) (?:of|to)|from|replac\w+|away from)(?: \S+){0,2}\s*$",
     re.IGNORECASE,
 )
-OWN_VERB = re.compile(r"\b(?:and|then) (?!the\b|also\b|option\b)\w+", re.IGNORECASE)
+JOINED = re.compile(r"[\s,]*(?:(?:and|or|&|as well as) )?(?:(?:the|also) )?", re.IGNORECASE)
 ASSERTS = re.compile(
     r"(?:\b(?:is|are|was|were|remains?)(?: (?:now|\w+ly|therefore))?|:) \W?$", re.I
 )
@@ -45,7 +47,11 @@ DOUBTS = re.compile(
 
 
 def sentences_of(text: str) -> list[str]:
-    return [" ".join(part.split()) for part in SENTENCE_END.split(text) if part.strip()]
+    return [
+        " ".join(part.split())
+        for part in SENTENCE_END.split(text.replace("**", ""))
+        if part.strip()
+    ]
 
 
 @cache
@@ -64,46 +70,67 @@ def mentions(option: str) -> re.Pattern[str]:
 
 def advised(document: Document, options: list[str]) -> set[str]:
     """Those that it urges and does not also deny; or else calls the best; or else asserts."""
-    urged: set[str] = set()
-    praised: set[str] = set()
-    asserted: set[str] = set()
-    denied: set[str] = set()
+    said: dict[str, set[str]] = defaultdict(set)
+    for sentence, is_verdict in _sentences(document, options):
+        for clause in CLAUSE_END.split(sentence):
+            stance, subjects = _stance(clause, options, is_verdict)
+            said[stance].update(subjects)
+            is_verdict = is_verdict and not subjects
+    return (said["urged"] or said["praised"] or said["asserted"]) - said["denied"]
+
+
+def _sentences(document: Document, options: list[str]) -> Iterator[tuple[str, bool]]:
+    """Those that name an option, and whether its place makes each a verdict.
+
+    The first under a heading such as "Recommendation" is one, and so are a few words at the end.
+    """
     is_under_heading = False
     for block in document.blocks:
         lines = [" ".join(row) for row in block.rows if len(row) == 2] or sentences_of(block.text)
         for sentence in lines:
-            named = [option for option in options if mentions(option).search(sentence)]
-            for clause in CLAUSE_END.split(sentence) if named else ():
-                is_bare = (
-                    len(clause.split()) <= 4
-                    and sentence is lines[-1]
-                    and block is document.blocks[-1]
+            is_short = len(sentence.split()) <= 4
+            if any(mentions(option).search(sentence) for option in options):
+                is_last = sentence is lines[-1] and block is document.blocks[-1] and not block.rows
+                yield (
+                    sentence,
+                    is_under_heading or (is_last and is_short and not re.search(r"\d\d", sentence)),
                 )
-                urges = URGES.search(clause) or is_under_heading or is_bare
-                found = [(o, m) for o in named if (m := mentions(o).search(clause))]
-                kept = [(o, m) for o, m in found if not SET_ASIDE.search(clause[: m.start()])]
-                # In "Lease, not Buy" the denial has found its object.
-                rest = clause
-                for _, match in set(found) - set(kept):
-                    rest = rest.replace(SET_ASIDE.search(clause[: match.start()])[0], " ")  # type: ignore[index]
-                if not found or DOUBTS.search(clause) or (len(kept) > 1 and " or " in clause):
-                    continue
-                # An option may itself be called "reject".
-                for option in named:
-                    rest = mentions(option).sub(" ", rest)
-                # In "ship Express and retire Classic" the second has a verb of its own.
-                kept.sort(key=lambda pair: pair[1].start())
-                if len(kept) > 1 and OWN_VERB.search(clause[kept[0][1].end() : kept[1][1].start()]):
-                    kept = kept[:1]
-                if DENIES.search(rest):
-                    denied.update(option for option, _ in kept if urges)
-                elif urges or PRAISES.search(clause):
-                    (urged if urges else praised).update(option for option, _ in kept)
-                else:
-                    asserted.update(o for o, m in kept if ASSERTS.search(clause[: m.start()]))
                 is_under_heading = False
-            is_heading = len(sentence.split()) <= 4 and bool(HEADING.search(sentence))
-            is_under_heading = not named and (
-                is_heading or (is_under_heading and "#" not in block.marker)
-            )
-    return (urged or praised or asserted) - denied
+            elif is_short or "#" in block.marker:
+                is_under_heading = is_short and bool(HEADING.search(sentence))
+
+
+def _stance(clause: str, options: list[str], is_verdict: bool) -> tuple[str, list[str]]:
+    """What a clause does, and to which options."""
+    found = sorted(
+        (m.span(), option) for option in options if (m := mentions(option).search(clause))
+    )
+    kept, rest = [], clause
+    for span, option in found:
+        # In "Lease, not Buy" the denial has found its object. And an option may be called "reject".
+        aside = SET_ASIDE.search(clause[: span[0]])
+        rest = mentions(option).sub(" ", rest.replace(aside[0], " ") if aside else rest)
+        kept += [] if aside else [(span, option)]
+    if not kept or DOUBTS.search(clause):
+        return "", []
+    cue = URGES.search(clause) or PRAISES.search(clause)
+    # It speaks of the first option after its verb, or else the last before, and those joined to it.
+    after = [at for at, (span, _) in enumerate(kept) if not cue or span[0] >= cue.start()]
+    first = last = after[0] if after else len(kept) - 1
+    while first and JOINED.fullmatch(clause[kept[first - 1][0][1] : kept[first][0][0]]):
+        first -= 1
+    while last + 1 < len(kept) and JOINED.fullmatch(
+        clause[kept[last][0][1] : kept[last + 1][0][0]]
+    ):
+        last += 1
+    subjects, urges = (
+        [option for _, option in kept[first : last + 1]],
+        is_verdict or URGES.search(clause),
+    )
+    if len(subjects) > 1 and " or " in clause:
+        return "", []
+    if DENIES.search(rest):
+        return "denied" if urges else "", subjects
+    if urges or cue:
+        return "urged" if urges else "praised", subjects
+    return "asserted" if ASSERTS.search(clause[: kept[first][0][0]]) else "", subjects
