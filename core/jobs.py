@@ -6,6 +6,7 @@ the holder of the lease can do.
 
 import logging
 import threading
+import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
@@ -65,6 +66,18 @@ class Lease:
     def check(self) -> None:
         if not self._held().exists():
             raise LeaseLost
+
+    def pulse(self) -> Callable[[], None]:
+        """`check`, for a caller that asks too often for the database: it looks once a second."""
+        last = time.monotonic()
+
+        def pulse() -> None:
+            nonlocal last
+            if time.monotonic() - last >= 1:
+                last = time.monotonic()
+                self.check()
+
+        return pulse
 
     def renew(self) -> None:
         self._held().update(deadline=timezone.now() + LEASE)

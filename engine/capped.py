@@ -17,7 +17,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import gettempdir
@@ -43,11 +43,15 @@ class OverCap(Invalid):
 
 @dataclass(frozen=True)
 class Cap:
-    """The allowance for an input of `size` bytes. `name` is for messages."""
+    """The allowance for an input of `size` bytes. `name` is for messages.
+
+    `pulse` is called while the work goes on, and stops it by raising.
+    """
 
     name: str
     size: int
     most_seconds: float = MOST_SECONDS
+    pulse: Callable[[], None] | None = None
 
     @property
     def seconds(self) -> float:
@@ -114,10 +118,12 @@ class _Helper:
         # The helper's own timer counts no time that it spends waiting.
         deadline = time.monotonic() + 60 + 10 * cap.seconds
         try:
-            self.line.send(cap)
+            self.line.send(replace(cap, pulse=None))
             self.line.send_bytes(call)
             # Not a resource limit: a reader could catch that MemoryError, and go on with less.
             while not self.line.poll(TICK):
+                if cap.pulse:
+                    cap.pulse()
                 if self.held() > most:
                     return "memory", None
                 if time.monotonic() > deadline:

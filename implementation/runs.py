@@ -1,8 +1,5 @@
 """Dry-runs: queued by the web process, performed by a worker that shares only the database."""
 
-import time
-from collections.abc import Callable
-
 from django.db import transaction
 
 from core import blobs, jobs
@@ -78,7 +75,7 @@ def perform(job: Lease) -> None:
             depth="basic" if run.depth == Run.Depth.BASIC else "full",
             log=job.log,
             relay=relay_for(run.package.task, run.started_by),
-            pulse=_each_second(job.check),
+            pulse=job.pulse(),
         )
     run.files = blobs.store_all(report.files())
     run.verdict, run.result = report.verdict, report.model_dump(mode="json")
@@ -86,19 +83,6 @@ def perform(job: Lease) -> None:
         run.save()
         if run.package.revision_id:
             _announce(run)
-
-
-def _each_second(check: Callable[[], None]) -> Callable[[], None]:
-    """The runner's pulse comes with every message, which is too often to ask the database."""
-    last = time.monotonic()
-
-    def pulse() -> None:
-        nonlocal last
-        if time.monotonic() - last >= 1:
-            last = time.monotonic()
-            check()
-
-    return pulse
 
 
 def _announce(run: Run) -> None:

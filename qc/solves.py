@@ -17,6 +17,7 @@ from core.jobs import enqueue
 from experts.models import User
 from experts.services import notify
 from implementation import packages
+from implementation.builder import examples
 from implementation.elsewhere import services as elsewhere
 from qc import committee, gate, handing_in, marking, queries
 from qc.models import BlindSolve, Difference
@@ -142,6 +143,7 @@ def settle(solve: BlindSolve, *, by: User, causes: Mapping[int, str], note: str)
     if not solve.passed and {d.cause for d in differences.values()} == {Difference.Cause.HARMLESS}:
         raise Invalid("The work lost marks, so at least one difference must have cost them.")
     Difference.objects.bulk_update(differences.values(), ["cause"])
+    examples.settle(solve.variant, solve.pk, solve.work, is_right=_is_right(solve))
     counts = Counter(Difference.Cause(cause).label.lower() for cause in causes.values())
     summary = "; ".join(f"{label} ({count})" for label, count in counts.items())
     record(
@@ -153,6 +155,16 @@ def settle(solve: BlindSolve, *, by: User, causes: Mapping[int, str], note: str)
         audience=Entry.Audience.INSIDERS,
     )
     gate.advance(task)
+
+
+def _is_right(solve: BlindSolve) -> bool | None:
+    """None where the causes leave it open, or the work lacks a file, which an example cannot."""
+    cause, causes = Difference.Cause, set(solve.differences.values_list("cause", flat=True))
+    if "" in causes or marking.correct_output(solve).keys() - solve.work.keys():
+        return None
+    if cause.SLIP in causes:
+        return None if solve.passed else False
+    return True if causes <= {cause.BOUND, cause.HARMLESS} else None
 
 
 def faults_found(task: Task) -> QuerySet[Difference]:

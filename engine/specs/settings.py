@@ -187,6 +187,8 @@ class BaseCheck(Part):
     has_parts: ClassVar[bool] = True
     # The measure of a perfect answer: all of it right, or else no distance from it.
     perfect: ClassVar[float] = 1
+    # Whether its `secrets` are code, which only an engineer needs to see.
+    secrets_are_code: ClassVar[bool] = False
     # What a scale's figures mean, and whether they are percentages.
     scale_unit: ClassVar[tuple[str, bool]] = ("per cent right", True)
 

@@ -1,17 +1,21 @@
 from typing import Any
 
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core import blobs
 from core.api import JobSerializer
+from core.schema import DOWNLOAD
 from engine.builder import requirements
-from implementation.builder import builds, queries, services
+from implementation.builder import builds, examples, proposing, queries, services
 from implementation.builder.graders import Grader
 from implementation.builder.models import Build, Tryout
+from implementation.builder.schema import SpecField
 from implementation.models import Package
 from submissions.access import Access
 from submissions.api_base import TaskApiView
@@ -34,15 +38,48 @@ class GraderAuditSerializer(serializers.ModelSerializer[Build]):
 
 
 class GraderSpecSerializer(serializers.Serializer[Any]):
-    spec = serializers.DictField(help_text=SPEC)
+    spec = SpecField(help_text=SPEC)
 
 
-class SaveGraderSerializer(GraderSpecSerializer):
+class GraderVersionSerializer(serializers.Serializer[Any]):
     version = serializers.CharField(default="", help_text="If given, it must be the current one.")
 
 
+class SaveGraderSerializer(GraderSpecSerializer, GraderVersionSerializer):
+    pass
+
+
+class GraderAnswerSerializer(GraderVersionSerializer):
+    question = serializers.IntegerField(help_text="Its place in `spec.questions`, from 1.")
+    choice = serializers.IntegerField(help_text="Its place in that question's `choices`, from 1.")
+
+
+class KeepExampleSerializer(serializers.Serializer[Any]):
+    tryout = serializers.IntegerField(min_value=1, max_value=2**62, help_text="One of your own.")
+    name = serializers.CharField()
+    is_right = serializers.BooleanField()
+
+
+class GraderExampleSerializer(serializers.Serializer[queries.Judged]):
+    id = serializers.IntegerField(source="example.pk")
+    name = serializers.CharField(source="example.name")
+    is_right = serializers.BooleanField(source="example.is_right")
+    variant = serializers.CharField()
+    files = serializers.DictField(source="example.files", child=serializers.CharField())
+    score = serializers.FloatField(allow_null=True, help_text="In the audit of these checks.")
+    is_misjudged = serializers.BooleanField()
+
+
+class CheckNotesSerializer(serializers.Serializer[queries.Listed]):
+    title = serializers.CharField(source="check.title")
+    notes = serializers.ListField(source="advice.notes", child=serializers.CharField())
+    refusal = serializers.CharField(source="advice.refusal", help_text="Why it cannot be built.")
+    secrets = serializers.ListField(child=serializers.CharField())
+    drafted_by = serializers.CharField(help_text="The model that drafted it, if one did.")
+
+
 class GraderSerializer(serializers.Serializer[Grader]):
-    spec = serializers.DictField(source="stored", help_text=SPEC)
+    spec = SpecField(source="stored", help_text=SPEC)
     version = serializers.CharField()
     can_edit = serializers.BooleanField()
     model_share = serializers.FloatField(source="spec.model_share", default=0)
@@ -50,9 +87,26 @@ class GraderSerializer(serializers.Serializer[Grader]):
         help_text="What the prompt says of the checks."
     )
     audit = GraderAuditSerializer(source="build", allow_null=True)
+    proposal = JobSerializer(
+        source="proposal.job", allow_null=True, help_text="Null once its checks are in `spec`."
+    )
+    checks = serializers.SerializerMethodField()
+    unchecked = serializers.SerializerMethodField(help_text="Deliverables that no check reads.")
+    examples = serializers.SerializerMethodField()
 
     def get_requirements(self, grader: Grader) -> str:
-        return requirements(grader.spec) if grader.spec else ""
+        return requirements(grader.spec) if grader.spec and grader.checks else ""
+
+    @extend_schema_field(CheckNotesSerializer(many=True))
+    def get_checks(self, grader: Grader) -> Any:
+        return [CheckNotesSerializer(each).data for each in queries.listed_checks(grader)]
+
+    def get_unchecked(self, grader: Grader) -> list[str]:
+        return queries.unchecked(grader)
+
+    @extend_schema_field(GraderExampleSerializer(many=True))
+    def get_examples(self, grader: Grader) -> Any:
+        return [GraderExampleSerializer(each).data for each in queries.judged_examples(grader)]
 
 
 class TryFileSerializer(serializers.Serializer[Any]):
@@ -105,15 +159,63 @@ class Spec(GraderView):
         return self.grader_response()
 
 
-class Proposal(TaskApiView):
-    serializer_class = GraderSpecSerializer
+class Proposal(GraderView):
+    serializer_class = GraderVersionSerializer
 
+    @extend_schema(responses=GraderSpecSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """Checks proposed from the reference files. Nothing is saved."""
+        """Checks proposed from the task's words and files. Nothing is saved."""
         grader = Grader(self.access)
         grader.require_editable()
         self.access.read_hidden("checks proposed from the reference")
-        return Response({"spec": services.proposal(grader).model_dump(mode="json")})
+        return Response({"spec": proposing.proposed(grader).model_dump(mode="json")})
+
+    @extend_schema(responses={202: GraderSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Replace the spec with a proposed one, as a job. Read the grader until it has ended."""
+        proposing.start(self.task, by=self.user, **self.validated())
+        return self.grader_response(202)
+
+
+class Cancel(GraderView):
+    @extend_schema(request=None, responses=GraderSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Stop the proposal that is under way, or else the build or its audit."""
+        builds.cancel(self.task, by=self.user)
+        return self.grader_response()
+
+
+class Answers(GraderView):
+    serializer_class = GraderAnswerSerializer
+
+    @extend_schema(responses=GraderSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Answer an open question. Those after it move up."""
+        services.answer(self.task, by=self.user, **self.validated())
+        return self.grader_response()
+
+
+class Examples(GraderView):
+    serializer_class = KeepExampleSerializer
+
+    @extend_schema(responses={201: GraderSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Keep a tried file as a right or a wrong answer. The grader is then audited again."""
+        examples.keep(self.task, by=self.user, **self.validated())
+        return self.grader_response(201)
+
+
+class ExampleDetail(GraderView):
+    @extend_schema(request=None, responses={204: None})
+    def delete(self, request: Request, pk: int, example: int) -> Response:
+        examples.remove(self.task, by=self.user, example=example)
+        return Response(status=204)
+
+
+class ExampleFile(TaskApiView):
+    @extend_schema(responses=DOWNLOAD)
+    def get(self, request: Request, pk: int, example: int, path: str) -> FileResponse:
+        return blobs.download(Grader(self.access).example_file(example, path).open(), path)
 
 
 class Audit(GraderView):

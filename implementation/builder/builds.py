@@ -22,18 +22,18 @@ NO_CHECKS = "This task has no checks yet."
 def start(task: Task, text: Spec, *, again: bool = False) -> Build | None:
     """Have a locked task's grader built and audited, unless this very content already is."""
     source = sources.source_of(task, text)
-    if not source["spec"]:
+    if not source["spec"].get("checks"):
         return None
     build, _ = task.grader_builds.get_or_create(hash=hash_json(source), defaults={"source": source})
     if isinstance(text, Revision) and not build.revision_id:
-        build.revision = text
-        build.save(update_fields=["revision"])
+        build.revision, build.is_stopped = text, False
+        build.save(update_fields=["revision", "is_stopped"])
     if build.open_job:
         return build
     if again or build.is_abandoned:
         _cancel_superseded(task)
-        build.job = jobs.enqueue("builder.build", build_id=build.pk)
-        build.save(update_fields=["job"])
+        build.job, build.is_stopped = jobs.enqueue("builder.build", build_id=build.pk), False
+        build.save(update_fields=["job", "is_stopped"])
     return build
 
 
@@ -46,12 +46,26 @@ def audit(task: Task, *, by: User, again: bool = True) -> Build:
     raise Refused(NO_CHECKS)
 
 
+@transaction.atomic
+def cancel(task: Task, *, by: User) -> None:
+    """Stop the proposal that is under way, or else the build or its audit."""
+    grader = Grader(Access(lock(task), by))
+    grader.require_editable()
+    if grader.proposal and jobs.cancel(grader.proposal.job):
+        return
+    build = grader.build
+    if not (build and build.open_job and jobs.cancel(build.open_job)):
+        raise Refused("That has finished already.")
+    build.is_stopped = True
+    build.save(update_fields=["is_stopped"])
+
+
 def try_file(
     task: Task, *, by: User, file: UploadedFile, output: str = "", variant: str = ""
 ) -> Tryout:
     """Grade a file as one of the outputs. The expert's own work stands in for the others."""
     grader = Grader(Access(task, by))
-    if not grader.spec:
+    if not grader.checks:
         raise Refused(NO_CHECKS)
     name = file.name or ""
     output = output or _output_for(name, grader.outputs)

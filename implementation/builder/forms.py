@@ -44,6 +44,21 @@ class VersionForm(forms.Form):
     version = forms.CharField(widget=forms.HiddenInput)
 
 
+class AnswerForm(VersionForm):
+    question = forms.IntegerField()
+    choice = forms.IntegerField()
+
+
+class UngradedForm(VersionForm):
+    file = forms.CharField()
+
+
+class KeepForm(forms.Form):
+    tryout = forms.IntegerField(min_value=1, max_value=2**62)
+    name = forms.CharField(error_messages={"required": "Give the example a name."})
+    is_right = forms.BooleanField(required=False)
+
+
 class PassingForm(VersionForm):
     passing_score = Figure(
         "Passing score, per cent",

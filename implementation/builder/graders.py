@@ -1,20 +1,28 @@
 """A task's grader as one person sees it: the draft's while they write, else the revision's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from django.core.cache import cache
+from django.http import Http404
+
 from core.blobs import Manifest
 from core.errors import Forbidden, Invalid, Refused
+from core.models import Blob
 from engine.builder import GraderSpec, TaskSource, parse_spec
+from engine.grading.work import fitting, in_archive
 from engine.hashing import hash_json
-from implementation.builder import sources
-from implementation.builder.models import Build
+from engine.specs.settings import BaseCheck
+from implementation.builder import reading, sources
+from implementation.builder.models import Build, Example, Proposal
 from submissions.access import Access
 from submissions.models import Draft, Seat, Stage
 
 T = TypeVar("T")
+PAGE_SECONDS = 60
+REMEMBERED_SECONDS = 600
 
 
 @dataclass
@@ -54,6 +62,31 @@ class Grader:
         return builds.filter(hash=hash_json(self.source)).first()
 
     @cached_property
+    def proposal(self) -> Proposal | None:
+        """The last one asked for, unless the checks have changed since."""
+        last = self.task.grader_proposals.select_related("job").last()
+        is_current = last and (last.version == self.version or not last.job.ended)
+        return last if is_current and self.can_edit else None
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        found = sources.examples_of(self.task, self.text)
+        return [each for each in found if each.variant_id in self.variant_ids.values()]
+
+    @cached_property
+    def variant_ids(self) -> dict[str, int]:
+        variants = sources.variants_of(self.task, self.text)
+        return {variant.name: sources.id_of(variant) for variant in variants}
+
+    @property
+    def number(self) -> int:
+        return sources.number_of(self.task, self.text)
+
+    @property
+    def checks(self) -> list[BaseCheck]:
+        return self.spec.checks if self.spec else []
+
+    @cached_property
     def task_source(self) -> TaskSource:
         return sources.task_source(self.source)
 
@@ -63,18 +96,41 @@ class Grader:
 
     @property
     def outputs(self) -> list[str]:
-        checks = self.spec.checks if self.spec else []
-        return list(dict.fromkeys(name for check in checks for name in check.outputs))
+        """Whole files: an archive for what it holds, and for a pattern each file that fits."""
+        names = (in_archive(name)[0] for check in self.checks for name in check.outputs)
+        found = (fitting(self.files("reference"), n) if "*" in n else [n] for n in names)
+        return list(dict.fromkeys(name for each in found for name in each))
 
     def files(self, kind: str) -> Manifest:
         """The first variant's input or reference files, which stand for all of them."""
         variants = self.source["variants"]
         return sources.files_in(variants[0]["files"], kind) if variants else {}
 
+    def example_file(self, example: int, path: str) -> Blob:
+        for each in self.examples:
+            if each.pk == example and path in each.files:
+                self.access.read_hidden(f"{path} of the {each}")
+                return Blob.objects.get(pk=each.files[path])
+        raise Http404
+
     def read(self, function: Callable[..., T], *args: Any) -> T:
         """One of `reading`'s functions, on the first variant's files."""
-        with sources.opened(self.source | {"variants": self.source["variants"][:1]}) as (task, cap):
-            return cap.run(function, task, *args)
+        source = sources.first_variant(self.source) | {"spec": {}}
+        key = f"grader:{hash_json([function.__name__, source, args])}"
+        if (found := cache.get(key)) is None:
+            with sources.opened(source) as (task, cap):
+                found = replace(cap, most_seconds=PAGE_SECONDS).run(function, task, *args)
+            cache.set(key, found, REMEMBERED_SECONDS)
+        return found
+
+    def notes(self, check: BaseCheck) -> list[str]:
+        """Invalid if the check is unfair as it is set. There are none until its files are there."""
+        held = self.files("reference")
+        has_aids = all(any(name.startswith(aid) for name in held) for aid in check.aids)
+        has_files = held and has_aids and not sources.lacks_reference(self.source, check)
+        if type(check).notes is BaseCheck.notes or not has_files:
+            return []
+        return self.read(reading.notes, check.model_dump(mode="json"))
 
     @property
     def can_build(self) -> bool:

@@ -5,7 +5,7 @@ from core import figures
 from core.models import Job
 from experts.models import User
 from implementation.models import Package, Run
-from submissions.models import Revision, Task
+from submissions.models import Revision, Task, Variant
 
 
 class AdjustedSpec(models.Model):
@@ -15,6 +15,43 @@ class AdjustedSpec(models.Model):
         Revision, models.PROTECT, primary_key=True, related_name="adjusted_spec"
     )
     grader_spec = models.JSONField(default=dict)
+
+
+class Proposal(models.Model):
+    """A request to replace the checks with proposed ones. Its job's error says why it failed."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="grader_proposals")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="+")
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # That of the checks which it is to replace.
+    version = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Example(models.Model):
+    """An output that a person has judged. The reference stands in for the files that it lacks."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="grader_examples")
+    variant = models.ForeignKey(Variant, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=80)
+    is_right = models.BooleanField()
+    # Each output's name and its blob's hash.
+    files = models.JSONField()
+    # The numbers of the first revision with it, and of the first without. A draft has the next.
+    since = models.PositiveIntegerField()
+    until = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.side} example “{self.name}”"
+
+    @property
+    def side(self) -> str:
+        return "right" if self.is_right else "wrong"
 
 
 class Build(models.Model):
@@ -29,6 +66,8 @@ class Build(models.Model):
     # Its error says why there is no package.
     job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="+")
     package = models.ForeignKey(Package, models.PROTECT, null=True, related_name="grader_builds")
+    # A person cancelled it, so it starts again only when asked to.
+    is_stopped = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]
@@ -50,7 +89,7 @@ class Build(models.Model):
     def is_abandoned(self) -> bool:
         """It never started, or was cancelled for a later edit that has since been undone."""
         last = run.job if (run := self.run) else self.job
-        return last is None or last.state == Job.State.CANCELLED
+        return not self.is_stopped and (last is None or last.state == Job.State.CANCELLED)
 
 
 class Tryout(models.Model):

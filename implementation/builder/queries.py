@@ -1,16 +1,23 @@
 """What the grader's page shows."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
 
+from core import figures
+from core.errors import Invalid
+from engine.builder import parse_spec
 from engine.builder.prompt import rules
-from engine.builder.proposals import is_used
-from engine.specs.settings import BaseCheck
+from engine.builder.proposals import is_used, unchecked_deliverables
+from engine.specs.settings import BaseCheck, OpenQuestion
 from engine.specs.wording import percent
 from implementation.builder.graders import Grader
-from implementation.builder.models import Tryout
+from implementation.builder.models import Example, Tryout
 from implementation.builder.sources import lacks_reference
+from submissions.assistant.models import Proposal
 
 ROLE_TONES = {"score": "info", "gate": "warn", "penalty": "bad"}
 
@@ -19,11 +26,24 @@ ROLE_TONES = {"score": "info", "gate": "warn", "penalty": "bad"}
 class Listed:
     """One check, as the page lists it."""
 
+    grader: Grader
     number: int
     check: BaseCheck
-    is_stray: bool
     share: float
-    lacking: list[str]
+    # The model that drafted it, if nobody has changed it since.
+    drafted_by: str
+
+    @property
+    def is_stray(self) -> bool:
+        return not self.grader.task_source.says(self.check.passage)
+
+    @cached_property
+    def lacking(self) -> list[str]:
+        return lacks_reference(self.grader.source, self.check)
+
+    @cached_property
+    def advice(self) -> "Advice":
+        return advice_on(self.grader, self.check)
 
     @property
     def tone(self) -> str:
@@ -42,33 +62,117 @@ class Listed:
         """The prompt's sentences, but for the passage, which the page quotes."""
         return "\n".join(f"- {rule}" for rule in rules(self.check)[bool(self.check.passage) :])
 
-    @property
-    def answers(self) -> list[str]:
+    @cached_property
+    def secrets(self) -> list[str]:
         return list(self.check.secrets())
+
+
+@dataclass(frozen=True)
+class Advice:
+    notes: list[str]
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """An open question, with the checks of the file that it is about."""
+
+    number: int
+    question: OpenQuestion
+    checks: list[Listed]
+
+
+@dataclass(frozen=True)
+class Judged:
+    """An example, and what the last audit made of it. With no score, it has not been tried."""
+
+    example: Example
+    variant: str
+    score: float | None
+    is_misjudged: bool
+    finding: str
+
+    @property
+    def percent(self) -> str:
+        return figures.percent(self.score or 0)
+
+
+def advice_on(grader: Grader, check: BaseCheck) -> Advice:
+    try:
+        return Advice(grader.notes(check))
+    except Invalid as error:
+        return Advice([], str(error))
 
 
 def listed_checks(grader: Grader) -> list[Listed]:
     if not (spec := grader.spec):
         return []
+    drafts = _model_drafts(grader)
     return [
         Listed(
+            grader,
             number,
             check,
-            not grader.task_source.says(check.passage),
             spec.share(check),
-            lacks_reference(grader.source, check),
+            next((model for model, draft in drafts if draft == _untitled(check)), ""),
         )
         for number, check in enumerate(spec.checks, start=1)
     ]
 
 
-def unchecked_files(grader: Grader) -> list[str]:
-    """Reference files that no check uses."""
-    checks = grader.spec.checks if grader.spec else []
-    return [name for name in grader.files("reference") if not is_used(name, checks)]
+def open_questions(grader: Grader, checks: list[Listed]) -> list[Asked]:
+    return [
+        Asked(number, asked, [each for each in checks if each.check.file == asked.file])
+        for number, asked in enumerate(grader.spec.questions if grader.spec else [], start=1)
+    ]
+
+
+def unchecked(grader: Grader) -> list[str]:
+    """Deliverables that no check reads, where nobody has said that they need none."""
+    if not (grader.spec and grader.variant_names):
+        return []
+    return unchecked_deliverables(grader.task_source, grader.spec)
+
+
+def unused_files(grader: Grader) -> list[str]:
+    """The other reference files that no check uses, and no question is about."""
+    asked = [each.file for each in grader.spec.questions] if grader.spec else []
+    told = {*unchecked(grader), *asked}
+    return [n for n in grader.files("reference") if n not in told and not is_used(n, grader.checks)]
+
+
+def judged_examples(grader: Grader) -> list[Judged]:
+    run = grader.build.run if grader.build else None
+    report = run.report if run else None
+    scores = {(each.variant, each.probe): each.score for each in report.scores} if report else {}
+    names = {id_: name for name, id_ in grader.variant_ids.items()}
+    judged = []
+    for each in grader.examples:
+        variant, key = names[each.variant_id], f"example:{each.side}:{each.name}"
+        found = [f for f in report.findings if f.key.endswith(key)] if report else []
+        found = [finding for finding in found if finding.variant == variant]
+        score = scores.get((variant, f"{each.side} example {each.name}"))
+        is_misjudged = any(finding.blocking for finding in found)
+        judged.append(Judged(each, variant, score, is_misjudged, found[0].message if found else ""))
+    return judged
 
 
 def own_tryouts(grader: Grader) -> QuerySet[Tryout]:
     """A tried file is its sender's own, so nobody else sees it or its result."""
     tryouts = Tryout.objects.filter(build__task=grader.task, made_by=grader.access.user)
     return tryouts.select_related("job").order_by("-id")
+
+
+def _model_drafts(grader: Grader) -> list[tuple[str, dict[str, Any]]]:
+    accepted = Proposal.objects.filter(
+        consultation__task=grader.task, field="grader_spec", state=Proposal.State.ACCEPTED
+    )
+    drafts = []
+    for model, check in accepted.values_list("consultation__model", "value"):
+        with suppress(Invalid):
+            drafts.append((model, _untitled(parse_spec({"checks": [check]}).checks[0])))
+    return drafts
+
+
+def _untitled(check: BaseCheck) -> dict[str, Any]:
+    return check.model_dump(exclude={"title"})

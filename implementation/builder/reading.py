@@ -1,15 +1,21 @@
-"""What the pages need from inside the expert's files. Each function runs under a `Cap`."""
+"""What is needed from inside the expert's files. Each function runs under a `Cap`."""
 
 from contextlib import suppress
 from typing import Any
 
-from engine.builder import TaskSource, parse_spec
+from engine.builder import GraderSpec, TaskSource, VariantSource, propose
 from engine.builder.proposals import passage_for
 from engine.checks import KINDS
 from engine.errors import CannotGrade, Invalid
 from engine.specs import suggestions
 from engine.specs.brief import Brief
+from engine.specs.settings import parse_check
 from engine.specs.suggestions import Suggestion
+
+
+def proposal(task: TaskSource) -> GraderSpec:
+    variant = task.variants[0] if task.variants else VariantSource("")
+    return propose(variant.reference, prompt=task.asking, inputs=variant.input)
 
 
 def draft(task: TaskSource, kind: str, name: str) -> dict[str, Any]:
@@ -33,14 +39,10 @@ def names(
     return found + suggestions.in_inputs(brief) if with_inputs else found
 
 
-def notes(task: TaskSource, stored: dict[str, Any]) -> dict[str, list[str] | Invalid]:
-    """By each check's title: its notes on the first variant, or why it is refused."""
-    found: dict[str, list[str] | Invalid] = {}
+def notes(task: TaskSource, settings: dict[str, Any]) -> list[str]:
+    """Invalid if the check is unfair as it is set."""
     variant = task.variants[0]
-    for check in parse_spec(stored).checks:
-        try:
-            each = check.each(variant)[:1] if variant.has(check.reference_file) else []
-            found[check.title] = [note for one in each for note in one.notes(variant)]
-        except (Invalid, CannotGrade) as error:
-            found[check.title] = Invalid(str(error))
-    return found
+    try:
+        return [n for one in parse_check(settings).each(variant)[:1] for n in one.notes(variant)]
+    except CannotGrade as error:
+        raise Invalid(str(error)) from None

@@ -5,10 +5,9 @@ from typing import Any
 
 from django.db import transaction
 
-from core.errors import Invalid, Stale
+from core.errors import Invalid, Refused, Stale
 from engine.builder import GraderSpec, parse_spec
 from engine.builder.prompt import stray_passages
-from engine.specs.settings import parse_check
 from engine.specs.wording import percent
 from experts.models import User
 from implementation import packages
@@ -29,56 +28,63 @@ STALE = "Someone changed the checks after you opened this page. Reload to see th
 
 def save_spec(task: Task, *, by: User, spec: Mapping[str, Any], version: str = "") -> None:
     """Replace the spec. An empty one leaves the grader to the engineer."""
-    stored = parse_spec(spec).model_dump(mode="json") if spec else {}
-    with transaction.atomic():
-        task = lock(task)
-        grader = _to_edit(task, by, version)
-        text = grader.text
-        if grader.is_draft:
-            text = drafts.save_draft(task, by=by, grader_spec=stored)
-        else:
-            AdjustedSpec.objects.update_or_create(
-                revision=task.revision, defaults={"grader_spec": stored}
-            )
-            record(task, "adjusted the checks", by=by, audience=Entry.Audience.INSIDERS)
-        builds.start(task, text)
+    parsed = parse_spec(spec) if spec else None
+    grader = to_edit(task, by, version)
+    for check in parsed.checks if parsed else ():
+        if check not in grader.checks:
+            grader.notes(check)
+    store_spec(task, by=by, spec=parsed, version=version)
 
 
-def proposal(grader: Grader) -> GraderSpec:
-    with sources.opened(grader.source) as (task, _):
-        return sources.proposed(task)
-
-
-def propose_checks(task: Task, *, by: User, version: str = "") -> None:
-    """Replace the checks with those proposed from the reference files."""
-    grader = _to_edit(task, by, version)
-    save_spec(task, by=by, spec=proposal(grader).model_dump(), version=grader.version)
+@transaction.atomic
+def store_spec(task: Task, *, by: User, spec: GraderSpec | None, version: str = "") -> None:
+    """Reads no file, so what `save_spec` would refuse shows only when it is built."""
+    stored = spec.model_dump(mode="json") if spec else {}
+    task = lock(task)
+    grader = to_edit(task, by, version)
+    text = grader.text
+    if grader.is_draft:
+        text = drafts.save_draft(task, by=by, grader_spec=stored)
+    else:
+        AdjustedSpec.objects.update_or_create(
+            revision=task.revision, defaults={"grader_spec": stored}
+        )
+        record(task, "adjusted the checks", by=by, audience=Entry.Audience.INSIDERS)
+    builds.start(task, text)
 
 
 def put_check(
     task: Task, *, by: User, version: str, number: int | None, check: Mapping[str, Any] | None
 ) -> None:
     """Add a check (with no number), replace one, or remove one (with no check)."""
-    grader = _to_edit(task, by, version)
+    grader = to_edit(task, by, version)
     spec = grader.spec.model_dump() if grader.spec else {"checks": []}
     if number is not None and not 1 <= number <= len(spec["checks"]):
         raise Invalid(f"There is no check {number}.")
     place = len(spec["checks"]) if number is None else number - 1
     spec["checks"][place : place + 1] = [check] if check else []
-    if not any(parse_check(each).asks_a_model for each in spec["checks"]):
-        spec |= {"passing_score": None, "spread": None}
-    save_spec(
-        task,
-        by=by,
-        spec=spec if spec["checks"] or spec.get("questions") else {},
-        version=grader.version,
-    )
+    _save_edited(grader, spec)
+
+
+def answer(task: Task, *, by: User, version: str = "", question: int, choice: int) -> None:
+    """Both count from 1."""
+    grader = to_edit(task, by, version)
+    _save_edited(grader, _stated(grader).answered(question, choice))
+
+
+def leave_ungraded(task: Task, *, by: User, version: str = "", file: str) -> None:
+    """Say that a deliverable needs no check. Giving it one takes that back."""
+    grader = to_edit(task, by, version)
+    if file not in grader.files("reference"):
+        raise Invalid(f"There is no reference file {file}.")
+    spec = _stated(grader).model_dump()
+    _save_edited(grader, spec | {"not_graded": [*spec["not_graded"], file]})
 
 
 def declare_passing(
     task: Task, *, by: User, version: str, passing_score: float | None, spread: float | None
 ) -> None:
-    grader = _to_edit(task, by, version)
+    grader = to_edit(task, by, version)
     spec = {"checks": []} | grader.stored | {"passing_score": passing_score, "spread": spread}
     save_spec(task, by=by, spec=spec, version=grader.version)
 
@@ -131,12 +137,29 @@ def draft_needs(task: Task) -> list[str]:
     return needs
 
 
-def _to_edit(task: Task, user: User, version: str) -> Grader:
+def to_edit(task: Task, user: User, version: str) -> Grader:
     grader = Grader(Access(task, user))
     grader.require_editable()
     if version and version != grader.version:
         raise Stale(STALE)
     return grader
+
+
+def _stated(grader: Grader) -> GraderSpec:
+    if grader.spec is None:
+        raise Refused(builds.NO_CHECKS)
+    return grader.spec
+
+
+def _save_edited(grader: Grader, spec: dict[str, Any]) -> None:
+    """Without what its checks no longer call for."""
+    checks = parse_spec({"checks": spec["checks"]}).checks if spec["checks"] else []
+    if not any(check.asks_a_model for check in checks):
+        spec |= {"passing_score": None, "spread": None}
+    files = {check.reference_file for check in checks}
+    spec["not_graded"] = sorted(set(spec.get("not_graded", [])) - files)
+    left = spec if checks or spec.get("questions") else {}
+    save_spec(grader.task, by=grader.access.user, spec=left, version=grader.version)
 
 
 def _model_terms(spec: GraderSpec) -> str:

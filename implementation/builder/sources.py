@@ -1,10 +1,13 @@
 """What a package is built from, as plain data that can be hashed and handed to a job."""
 
 import tempfile
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from django.db.models import Q
 
 from core import blobs
 from core.blobs import Manifest
@@ -13,17 +16,33 @@ from engine import builder
 from engine.builder import GraderSpec, TaskSource, VariantSource
 from engine.capped import Cap
 from engine.grading.work import fitting, in_archive
-from engine.specs.brief import LARGEST_INPUT
+from engine.specs.brief import LARGEST_INPUT, MOST_INPUTS
 from engine.specs.settings import BaseCheck
-from implementation.builder.models import AdjustedSpec
+from implementation.builder import reading
+from implementation.builder.models import AdjustedSpec, Example
 from submissions.models import PARTS, Revision, RevisionVariant, Spec, Task, Variant
 from submissions.revisions import draft_variants, slug_for
 
 Source = dict[str, Any]
+# Checks are tried on the files many times over, so even small ones get the cap of this size.
+LEAST_SIZE = 4 * 2**20
 
 
 def variants_of(task: Task, text: Spec) -> list[Variant] | list[RevisionVariant]:
     return list(text.variants.all()) if isinstance(text, Revision) else draft_variants(task)
+
+
+def id_of(variant: Variant | RevisionVariant) -> int:
+    return variant.variant_id if isinstance(variant, RevisionVariant) else variant.pk
+
+
+def number_of(task: Task, text: Spec) -> int:
+    return text.number if isinstance(text, Revision) else task.revision_number + 1
+
+
+def examples_of(task: Task, text: Spec) -> list[Example]:
+    number = number_of(task, text)
+    return list(task.grader_examples.filter(Q(until=None) | Q(until__gt=number), since__lte=number))
 
 
 def stored_spec(text: Spec) -> dict[str, Any]:
@@ -36,6 +55,10 @@ def stored_spec(text: Spec) -> dict[str, Any]:
 
 def source_of(task: Task, text: Spec) -> Source:
     """A draft, and the revision that freezes it, give the same source."""
+    examples: dict[int, Manifest] = defaultdict(dict)
+    for each in examples_of(task, text):
+        folder = f"examples/{each.side}/{each.name}"
+        examples[each.variant_id] |= {f"{folder}/{n}": hash_ for n, hash_ in each.files.items()}
     subfield = text.subfield
     taxonomy = subfield and {
         "domain_id": str(subfield.cluster.pk),
@@ -52,11 +75,24 @@ def source_of(task: Task, text: Spec) -> Source:
             **{part: getattr(text, part) for part in ("title", *PARTS)},
         },
         "variants": [
-            {"name": variant.name, "values": variant.values, "files": variant.manifest}
+            {
+                "name": variant.name,
+                "values": variant.values,
+                "files": variant.manifest | examples[id_of(variant)],
+            }
             for variant in variants_of(task, text)
         ],
         "spec": stored_spec(text),
     }
+
+
+def first_variant(source: Source) -> Source:
+    """It stands for all of them while checks are being set, which takes no examples."""
+    variants = [
+        each | {"files": {p: h for p, h in each["files"].items() if not p.startswith("examples/")}}
+        for each in source["variants"][:1]
+    ]
+    return source | {"variants": variants}
 
 
 def files_in(manifest: Manifest, folder: str) -> Manifest:
@@ -84,7 +120,13 @@ def task_source(source: Source, folder: Path = Path()) -> TaskSource:
         return {name: folder / hash_ for name, hash_ in files_in(variant["files"], kind).items()}
 
     variants = [
-        VariantSource(each["name"], paths(each, "input"), paths(each, "reference"), each["values"])
+        VariantSource(
+            each["name"],
+            paths(each, "input"),
+            paths(each, "reference"),
+            each["values"],
+            paths(each, "examples"),
+        )
         for each in source["variants"]
     ]
     # PostgreSQL reorders a JSON object's keys, which would change the card and so the hash.
@@ -93,38 +135,37 @@ def task_source(source: Source, folder: Path = Path()) -> TaskSource:
 
 
 @contextmanager
-def opened(source: Source, named: Collection[str] = ()) -> Iterator[tuple[TaskSource, Cap]]:
-    """With its files on disk, and the cap for reading them. Of large inputs, only those `named`."""
-    files = [pair for variant in source["variants"] for pair in variant["files"].items()]
-    sizes = dict(Blob.objects.filter(pk__in={h for _, h in files}).values_list("pk", "size"))
-    hashes = {
-        hash_: hash_
-        for path, hash_ in files
-        if not path.startswith("input/")
-        or sizes[hash_] < LARGEST_INPUT
-        or path.removeprefix("input/") in named
-    }
+def opened(
+    source: Source, named: Collection[str] = (), pulse: Callable[[], None] | None = None
+) -> Iterator[tuple[TaskSource, Cap]]:
+    """With its files on disk, and the cap to read them under.
+
+    Inputs can be huge, so those are the `named` ones, and the small ones that the engine reads.
+    """
+    held = {hash_ for variant in source["variants"] for hash_ in variant["files"].values()}
+    sizes = {hash_: blob.size for hash_, blob in Blob.objects.in_bulk(held).items()}
+    hashes: set[str] = set()
+    for files in (variant["files"] for variant in source["variants"]):
+        inputs = files_in(files, "input")
+        hashes.update(hash_ for path, hash_ in files.items() if not path.startswith("input/"))
+        hashes.update([h for h in inputs.values() if sizes[h] < LARGEST_INPUT][:MOST_INPUTS])
+        hashes.update(inputs[name] for name in named if name in inputs)
+    size = LEAST_SIZE + sum(sizes[hash_] for hash_ in hashes)
     with tempfile.TemporaryDirectory(prefix="fivegate-grader-") as folder:
-        blobs.materialise(hashes, Path(folder))
-        yield (
-            task_source(source, Path(folder)),
-            Cap("the task's files", sum(map(sizes.__getitem__, hashes))),
-        )
+        blobs.materialise({hash_: hash_ for hash_ in hashes}, Path(folder))
+        yield task_source(source, Path(folder)), Cap("the task's work", size, pulse=pulse)
 
 
-def proposed(task: TaskSource) -> GraderSpec:
-    variant = task.variants[0] if task.variants else VariantSource("")
-    return builder.propose(variant.reference, prompt=task.asking, inputs=variant.input)
-
-
-def store_package(source: Source) -> tuple[Manifest, GraderSpec]:
+def store_package(
+    source: Source, pulse: Callable[[], None] | None = None
+) -> tuple[Manifest, GraderSpec]:
     """Build the package and store its files. A source with no spec gets the proposed one."""
     spec = builder.parse_spec(source["spec"]) if source["spec"] else None
     named = [name for check in spec.checks for name in check.inputs] if spec else []
-    with opened(source, named) as (task, _):
-        spec = spec or proposed(task)
+    with opened(source, named, pulse) as (task, cap):
+        spec = spec or cap.run(reading.proposal, task)
         manifest = {
             path: file.name if isinstance(file, Path) else blobs.store(file).hash
-            for path, file in builder.build(task, spec).items()
+            for path, file in cap.run(builder.build, task, spec).items()
         }
     return manifest, spec

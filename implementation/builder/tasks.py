@@ -6,13 +6,15 @@ from core.jobs import Lease, handler
 from engine.builder import parse_spec
 from engine.hashing import hash_json
 from implementation import packages, runs
-from implementation.builder import builds, sources
+from implementation.builder import builds, proposing, sources
 from implementation.builder.models import Build, Tryout
 from implementation.environments.provision import sandbox_for_package
 from implementation.models import Package
 from submissions.assistant.sending import relay_for
 from submissions.lifecycle import lock
 from submissions.models import Task
+
+handler("builder.propose", "Propose checks")(proposing.perform)
 
 
 @handler("builder.follow_draft", "Update a draft's grader")
@@ -38,7 +40,7 @@ def follow_revision(job: Lease, task_id: int) -> None:
 @handler("builder.build", "Build a package")
 def build(job: Lease, build_id: int) -> None:
     build = Build.objects.get(pk=build_id)
-    manifest, _ = sources.store_package(build.source)
+    manifest, _ = sources.store_package(build.source, job.pulse())
     with job.commit():
         task = lock(build.task)
         if not (build.package and build.package.hash == hash_json(manifest)):
@@ -59,7 +61,7 @@ def try_file(job: Lease, tryout_id: int) -> None:
 
     tryout = Tryout.objects.select_related("build__task", "build__package").get(pk=tryout_id)
     source, built = tryout.build.source, tryout.build.package
-    manifest = built.manifest if built else sources.store_package(source)[0]
+    manifest = built.manifest if built else sources.store_package(source, job.pulse())[0]
     slug = source["task"]["task_id"]
     data = f"data/{slug}/{tryout.variant}"
     # Inputs can be huge, and a check reads only those that it names.

@@ -1,11 +1,16 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
+from django.forms import Form
 from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
+from core import blobs
 from core.errors import Invalid
 from core.llm.client import why_unavailable
 from core.pages import attempt, bind, press
@@ -13,7 +18,7 @@ from engine.builder import requirements
 from engine.checks import KINDS
 from experts.auth import Request
 from implementation import packages
-from implementation.builder import builds, forms, queries, reading, services
+from implementation.builder import builds, examples, forms, proposing, queries, reading, services
 from implementation.builder.check_form import CheckForm
 from implementation.builder.graders import Grader
 from submissions.access import Access
@@ -23,35 +28,85 @@ from submissions.pages import render_task, task_view
 @task_view
 def overview(request: Request, access: Access) -> HttpResponse:
     grader = _opened(access)
+    checks = queries.listed_checks(grader)
     return render_task(
         request,
         access,
         "builder/task.html",
         **_tryout_context(grader),
-        checks=queries.listed_checks(grader),
-        unchecked=queries.unchecked_files(grader),
+        checks=checks,
+        questions=queries.open_questions(grader, checks),
+        unchecked=queries.unchecked(grader),
+        unused=queries.unused_files(grader),
+        examples=queries.judged_examples(grader),
+        has_assistant=grader.is_draft and not why_unavailable(),
         references=grader.files("reference"),
-        requirements=requirements(grader.spec) if grader.spec else "",
+        requirements=requirements(grader.spec) if grader.spec and checks else "",
         package=packages.current(access.task),
         form=forms.TryForm(grader=grader),
         no_model=why_unavailable(reference=True) if grader.spec and grader.spec.model_share else "",
     )
 
 
-@require_POST
 @task_view
 def propose(request: Request, access: Access) -> HttpResponse:
-    version = request.POST.get("version", "")
-    if press(request, services.propose_checks, access.task, by=request.user, version=version):
-        messages.success(request, "These checks are proposed from your files. Look each one over.")
+    """A page that waits for a proposal asks here until it has ended."""
+    if request.method == "POST":
+        version = request.POST.get("version", "")
+        press(request, proposing.start, access.task, by=request.user, version=version)
+    if not request.headers.get("HX-Request"):
+        return _back(access)
+    proposal = Grader(access).proposal
+    is_open = proposal and not proposal.job.ended
+    return HttpResponse(status=204) if is_open else HttpResponseClientRefresh()
+
+
+@require_POST
+@task_view
+def cancel(request: Request, access: Access) -> HttpResponse:
+    press(request, builds.cancel, access.task, by=request.user)
     return _back(access)
+
+
+@require_POST
+@task_view
+def answer(request: Request, access: Access) -> HttpResponse:
+    return _act(request, access, forms.AnswerForm, services.answer, "Your answer is saved.")
+
+
+@require_POST
+@task_view
+def leave_ungraded(request: Request, access: Access) -> HttpResponse:
+    done = "It will not be checked."
+    return _act(request, access, forms.UngradedForm, services.leave_ungraded, done)
+
+
+@require_POST
+@task_view
+def keep_example(request: Request, access: Access) -> HttpResponse:
+    done = "The example is kept. Every audit will now try it."
+    return _act(request, access, forms.KeepForm, examples.keep, done)
+
+
+@require_POST
+@task_view
+def remove_example(request: Request, access: Access, example: int) -> HttpResponse:
+    return _act(request, access, Form, examples.remove, "The example is removed.", example=example)
+
+
+@task_view
+def example_file(request: Request, access: Access, example: int, path: str) -> HttpResponseBase:
+    return blobs.download(Grader(access).example_file(example, path).open(), path)
 
 
 @task_view
 def add_check(request: Request, access: Access) -> HttpResponse:
     grader = _opened(access)
     grader.require_editable()
-    references = grader.files("reference")
+    asked = [each.file for each in grader.spec.questions if each.file] if grader.spec else []
+    # A question, like a check, may be about a folder's files or one in an archive.
+    inside = [name for name in (*asked, *(c.file for c in grader.checks)) if "/" in name]
+    references = list(dict.fromkeys([*inside, *grader.files("reference")]))
     name, kind = request.GET.get("file", ""), request.GET.get("kind", "")
     if name in references and kind in KINDS:
         drafted = press(request, grader.read, reading.draft, kind, name)
@@ -75,12 +130,8 @@ def edit_check(request: Request, access: Access, number: int) -> HttpResponse:
 @require_POST
 @task_view
 def remove_check(request: Request, access: Access, number: int) -> HttpResponse:
-    form = forms.VersionForm(request.POST)
-    if attempt(form, services.put_check, access.task, by=request.user, number=number, check=None):
-        messages.success(request, "The check is removed.")
-    for error in form.non_field_errors():
-        messages.error(request, str(error))
-    return _back(access)
+    form, done = forms.VersionForm, "The check is removed."
+    return _act(request, access, form, services.put_check, done, number=number, check=None)
 
 
 @task_view
@@ -110,7 +161,10 @@ def audit(request: Request, access: Access) -> HttpResponse:
         press(request, builds.audit, access.task, by=request.user, again="again" in request.POST)
     if not request.headers.get("HX-Request"):
         return _back(access)
-    return render_task(request, access, "builder/_audit.html", grader=Grader(access))
+    access.read_hidden("the grader's audit", polled=True)
+    grader = Grader(access)
+    context = {"grader": grader, "examples": queries.judged_examples(grader), "is_poll": True}
+    return render_task(request, access, "builder/_audit.html", **context)
 
 
 @task_view
@@ -152,7 +206,26 @@ def _edit(
     if attempt(form, services.put_check, access.task, by=request.user, number=number):
         messages.success(request, "The check is saved.")
         return _back(access)
-    return render_task(request, access, "builder/check.html", number=number, **form.context())
+    advice = queries.advice_on(grader, grader.checks[number - 1]) if number else None
+    context = form.context() | {"number": number, "advice": advice}
+    return render_task(request, access, "builder/check.html", **context)
+
+
+def _act(
+    request: Request,
+    access: Access,
+    form_class: type[Form],
+    service: Callable[..., Any],
+    done: str,
+    **arguments: Any,
+) -> HttpResponse:
+    """For a button on the overview, where a refusal is shown as a message."""
+    form = form_class(request.POST)
+    if attempt(form, service, access.task, by=request.user, **arguments):
+        messages.success(request, done)
+    for fault in (fault for found in form.errors.values() for fault in found):
+        messages.error(request, str(fault))
+    return _back(access)
 
 
 def _opened(access: Access) -> Grader:
@@ -161,7 +234,9 @@ def _opened(access: Access) -> Grader:
 
 
 def _tryout_context(grader: Grader) -> dict[str, Any]:
-    return {"grader": grader, "tryout": queries.own_tryouts(grader).first()}
+    tried = queries.own_tryouts(grader).first()
+    is_kept = tried and any(each.files == tried.output for each in grader.examples)
+    return {"grader": grader, "tryout": tried, "is_kept": is_kept}
 
 
 def _back(access: Access) -> HttpResponse:

@@ -1,49 +1,54 @@
-"""Grader checks that a model proposes, in a shape small enough for any model to fill."""
+"""Grader checks that a model drafts. It is told of each kind from the kind's settings."""
 
-from typing import Annotated, Any, Literal
+import json
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from core.errors import Invalid
 from engine import builder
+from engine.checks import KINDS
 from engine.shapes.values import folded
-from submissions.assistant.prompts import Sentence
+from engine.specs.settings import BaseCheck
+from submissions.assistant.prompts import Passage, Sentence
 from submissions.models import Draft
 from submissions.needs import PROMPT_PARTS
 
-Name = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
-
-INSTRUCTIONS = (
-    "Propose the checks that would grade the deliverable as the evaluation spec says. Each "
-    "compares one output `file` with the expert's file of that name. `passage` quotes, word for "
-    "word, the sentence of the description or deliverable that asks for it. Kinds, and what their "
-    "`items` are:\n"
-    "- table: the columns; `key` marks those that identify a row.\n"
-    "- json: paths such as items[].price.\n"
-    "- number: the number's label in the file, or none if it stands alone.\n"
-    "- set: the column that lists the things, or none if each is a line.\n"
-    "- text: phrases that must appear.\n"
-    "- exact, image: none.\n"
-    "`tolerance` is how far off a number may be, in its own unit. Use 0 unless the task gives one."
-)
-
-
-class Item(BaseModel):
-    name: Name
-    type: Literal["text", "number", "date"]
-    key: bool
-    tolerance: float
-
 
 class ProposedCheck(BaseModel):
-    kind: Literal["table", "json", "number", "set", "text", "exact", "image"]
-    file: Name
+    """Its settings are text, as no server enforces a schema so large as that of every kind."""
+
+    kind: Annotated[str, Field(json_schema_extra={"enum": list[Any](KINDS)})]
+    file: Annotated[str, Field(json_schema_extra={"maxLength": 80})]
     passage: Sentence
-    items: list[Item] = Field(json_schema_extra={"maxItems": 12})
+    settings: Passage
 
 
 class ProposedChecks(BaseModel):
     checks: list[ProposedCheck] = Field(json_schema_extra={"maxItems": 5})
+
+
+def instructions() -> str:
+    parts: dict[str, Any] = {}
+    kinds = []
+    for name, kind in KINDS.items():
+        schema = kind.model_json_schema()
+        parts |= schema.get("$defs", {})
+        kinds.append(f"- {name}: {kind.about} {_outline(schema, BaseCheck.model_fields)}")
+    del parts["Scale"], parts["BaseCheck"]
+    return "\n".join(
+        [
+            "Draft the checks that would grade the deliverable as the task says. Each judges one "
+            "output `file` by the expert's file of that name. `passage` quotes, word for word, the "
+            "sentence of the description or deliverable that asks for it. `settings` is a JSON "
+            "object of the kind's settings, of which those marked * are required. Give no "
+            "tolerance that the task does not state. A relative one is a share: 0.01 is 1%.",
+            "Kinds:",
+            *kinds,
+            "Their parts, where a BaseCheck is a kind's settings with its `kind` and `file`:",
+            *(f"- {name}: {_outline(schema, {})}" for name, schema in parts.items()),
+        ]
+    )
 
 
 def to_check(proposed: ProposedCheck, draft: Draft) -> dict[str, Any]:
@@ -53,8 +58,11 @@ def to_check(proposed: ProposedCheck, draft: Draft) -> dict[str, Any]:
         raise Invalid("The task does not ask for that file.")
     if folded(proposed.passage) not in told:
         raise Invalid("The passage that it quotes is not in the task.")
-    check = {"kind": proposed.kind, "file": proposed.file, "passage": proposed.passage}
-    spec = builder.parse_spec({"checks": [check | _settings(proposed)]})
+    try:
+        check = {"role": "gate"} | json.loads(proposed.settings or "{}")
+    except (ValueError, TypeError, RecursionError):
+        raise Invalid("Its settings are not a JSON object.") from None
+    spec = builder.parse_spec({"checks": [check | proposed.model_dump(exclude={"settings"})]})
     return spec.checks[0].model_dump(mode="json")
 
 
@@ -64,28 +72,24 @@ def with_check(spec: dict[str, Any], check: dict[str, Any]) -> dict[str, Any]:
 
 
 def in_words(check: dict[str, Any]) -> str:
-    """With the phrases that it looks for, which the agent's prompt leaves out."""
-    words = builder.describe(builder.parse_spec({"checks": [check]}).checks[0])
-    phrases = "; ".join(f"“{phrase}”" for phrase in check.get("required", []))
-    return f"{words} It looks for {phrases}." if phrases else words
+    """With what it looks for, which the agent's prompt leaves out."""
+    parsed = builder.parse_spec({"checks": [check]}).checks[0]
+    return "\n".join([builder.describe(parsed), *parsed.secrets()])
 
 
-def _settings(proposed: ProposedCheck) -> dict[str, Any]:
-    items = proposed.items
-    match proposed.kind:
-        case "table":
-            return {"columns": [item.model_dump() | _tolerance(item) for item in items]}
-        case "json":
-            return {"fields": [{"path": item.name} | _tolerance(item) for item in items]}
-        case "text":
-            return {"required": [item.name for item in items]}
-        case "number" if items:
-            return {"label": items[0].name, "tolerance": {"absolute": items[0].tolerance}}
-        case "set" if items:
-            return {"field": items[0].name}
-    return {}
+def _outline(schema: dict[str, Any], without: Any) -> str:
+    required = schema.get("required", [])
+    return "; ".join(
+        f"{name}{'*' * (name in required)}: {_type(setting)}"
+        + (f" ({setting['title']})" if "title" in setting else "")
+        for name, setting in schema["properties"].items()
+        if name not in without
+    )
 
 
-def _tolerance(item: Item) -> dict[str, Any]:
-    applies = item.type == "number" and not item.key
-    return {"tolerance": {"absolute": item.tolerance if applies else 0}}
+def _type(setting: dict[str, Any]) -> str:
+    setting = setting.get("anyOf", [setting])[0]
+    if "items" in setting:
+        return f"[{_type(setting['items'])}]"
+    named = setting.get("$ref", "").rpartition("/")[2]
+    return named or "|".join(setting.get("enum", [])) or setting["type"]

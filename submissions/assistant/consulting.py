@@ -123,7 +123,7 @@ def _criteria(client: Client, text: str, draft: Draft) -> Answer:
 
 
 def _checks(client: Client, text: str, draft: Draft) -> Answer:
-    instructions = prompts.CONTEXT + checks.INSTRUCTIONS
+    instructions = prompts.CONTEXT + checks.instructions()
     answer = Answer()
     for proposed in client.ask(checks.ProposedChecks, instructions=instructions, text=text).checks:
         try:

@@ -7,6 +7,7 @@ import pytest
 from core.errors import Forbidden, Invalid, Refused
 from core.models import Blob
 from implementation import packages
+from implementation.builder import sources
 from implementation.elsewhere.models import OutsideRuns
 from qc import committee, gate, marking, queries, seating, solves
 from qc.models import QcPolicy
@@ -109,6 +110,16 @@ def test_only_the_solvers_slip_lets_the_task_through(task, member, cause, left):
     solves.settle(solve, by=member, causes={solve.differences.get().pk: cause}, note="Added up.")
 
     assert gate.solve_blockers(task) == left
+
+
+def test_a_settled_solve_is_an_example_as_its_last_ruling_says(task, member):
+    solve = graded(task, WRONG, 0)
+    kept = []
+    for cause in ("slip", "bound", "context"):
+        solves.settle(solve, by=member, causes={solve.differences.get().pk: cause}, note="Seen.")
+        kept.append([(e.is_right, e.files) for e in sources.examples_of(task, task.revision)])
+
+    assert kept == [[(False, solve.work)], [(True, solve.work)], []]
 
 
 def test_lost_marks_cannot_be_explained_away_cancelled_or_settled_by_the_author(task, member):

@@ -36,6 +36,7 @@ class RulesCheck(BaseCheck):
     shapes = (Sheets, Tree, Features, Document)
     rank = 30
     compares = False
+    secrets_are_code = True
     scale_unit = ("the objective", False)
 
     kind: Literal["rules"] = "rules"

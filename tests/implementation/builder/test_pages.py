@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.builder import parse_spec
-from engine.checks import KINDS as FORMS
 from implementation.builder.services import draft_needs
 from submissions.models import VariantFile
 from tests.engine.builder.kinds import KINDS, example
@@ -40,15 +39,52 @@ def test_saving_a_checks_form_untouched_changes_nothing(web, name):
     assert parse_spec(fresh(task).draft.grader_spec) == example(name)[1]
 
 
-@pytest.mark.parametrize("kind", FORMS)
-def test_a_new_check_of_any_kind_shows_its_form_or_says_why_not(web, kind):
+def test_a_new_check_of_any_kind_that_suits_the_file_shows_its_form(web):
     task = task_for("csv", grader_spec={})
-    url = f"/tasks/{task.pk}/grader/checks/new/?file=fees.csv&kind={kind}"
+    client, url = web(task.authors.get()), f"/tasks/{task.pk}/grader/checks/new/?file=fees.csv"
 
-    page = web(task.authors.get()).get(url, follow=True)
+    for kind, heading, _ in client.get(url).context["kinds"]:
+        assert f"{heading}: fees.csv" in client.get(f"{url}&kind={kind}").text
 
-    said = [message.level_tag for message in page.context["messages"]]
-    assert f"{FORMS[kind].heading}: fees.csv" in page.text or said == ["error"]
+
+def test_rows_are_added_and_removed_with_no_script_and_nothing_typed_is_lost(web):
+    task = task_for("csv")
+    client, url = web(task.authors.get()), f"/tasks/{task.pk}/grader/checks/1/"
+    typed = as_posted(client.get(url)) | {"columns-3-tolerance-relative": "2.5", "weight": "x"}
+
+    fewer = client.post(url, typed | {"remove": "columns-1"})
+    more = client.post(url, as_posted(fewer) | {"add": "columns:client"})
+    refused = client.post(url, as_posted(more))
+    client.post(url, as_posted(more) | {"weight": "2"})
+
+    assert 'value="columns:client"' in fewer.text
+    assert "Müller &amp; Söhne · Roux, Fils · Ash Ltd" in more.text
+    assert refused.context["form"].errors == {"weight": ["Enter a number."]}
+    columns = fresh(task).draft.grader_spec["checks"][0]["columns"]
+    assert [(each["name"], each["tolerance"]["relative"]) for each in columns] == [
+        ("invoice", 0),
+        ("due", 0),
+        ("fee", 0.025),
+        ("client", 0),
+    ]
+
+
+def test_a_check_inside_another_and_a_part_that_is_optional_are_edited_in_place(web):
+    files = {"input/ledger.csv": b"item,amount\nfuel,5\n", "reference/sum.py": b"print(5)\n"}
+    task = draft_task(files=files)
+    client = web(task.authors.get())
+    url = f"/tasks/{task.pk}/grader/checks/new/?file=sum.py&kind=program"
+
+    page = client.get(url)
+    empty = client.post(url, as_posted(page) | {"checks": 0})
+    page = client.post(url, as_posted(empty) | {"add": "checks:table"})
+    page = client.post(url, as_posted(page) | {"add": "checks-0-all_columns"})
+    typed = {"checks-0-file": "sum.csv", "checks-0-all_columns-0-absolute": "0.5"}
+    client.post(url, as_posted(page) | typed | {"command": "python3 sum.py > sum.csv"})
+
+    assert "Checks on the files that it writes: Add at least one." in empty.text
+    [inner] = parse_spec(fresh(task).draft.grader_spec).checks[0].inner
+    assert (inner.kind, inner.file, inner.all_columns.absolute) == ("table", "sum.csv", 0.5)
 
 
 def test_a_refused_check_keeps_what_was_typed(web):
@@ -93,10 +129,11 @@ def test_from_an_uploaded_spreadsheet_to_a_green_audit_with_no_code(page_for, wo
     expect(page.get_by_role("button", name="Remove fees.xlsx")).to_be_visible()
     page.goto(f"/tasks/{task.pk}/grader/")
     page.get_by_role("button", name="Propose checks").click()
-    expect(page.get_by_role("row", name="Fee Number Within 0.01")).to_be_visible()
+    expect(page.get_by_text("Fee: a number, within 0.005")).to_be_visible()
 
     page.get_by_role("link", name="Adjust fees.xlsx").click()
-    page.get_by_label("May be off by this amount: Fee").fill("0.5")
+    page.get_by_role("group", name="Columns 3").get_by_label("May be off by").fill("0.5")
+    page.get_by_label("It earns marks").check()
     expect(page.get_by_text("For 1,234.5, from 1,234 to 1,235 passes")).to_be_visible()
     page.get_by_label("Work out the fee for each invoice").check()
     page.get_by_role("button", name="Save the check").click()

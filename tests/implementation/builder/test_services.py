@@ -5,7 +5,7 @@ from core.errors import Forbidden, Invalid, Refused, Stale
 from core.jobs import enqueue
 from core.models import Job
 from implementation import packages
-from implementation.builder import builds, services
+from implementation.builder import builds, proposing, services
 from implementation.builder.graders import Grader
 from implementation.models import Package
 from submissions import drafts, revisions
@@ -24,9 +24,42 @@ def grader(task, user):
     return Grader(Access(fresh(task), user))
 
 
+def propose(task, user):
+    proposing.start(task, by=user)
+    run_jobs("builder.propose")
+
+
+def test_a_proposal_is_a_job_that_can_be_cancelled_and_never_undoes_an_edit(api):
+    task = draft_task(author := person("expert"))
+    client, url = api(author), f"/api/v1/tasks/{task.pk}/grader/"
+
+    started, twice = (client.post(f"{url}proposal/") for _ in "12")
+    cancelled = client.post(f"{url}cancel/").json()
+    late = proposing.start(task, by=author)
+    services.save_spec(task, by=author, spec={"checks": [TABLE | {"title": "Mine"}]})
+    run_jobs("builder.propose")
+
+    assert (started.status_code, twice.status_code) == (202, 409)
+    assert (cancelled["proposal"]["state"], cancelled["spec"]) == ("cancelled", {})
+    assert (
+        fresh(late.job).error == "The checks were edited meanwhile, so they are kept as they are."
+    )
+    assert [check.title for check in grader(task, author).checks] == ["Mine"]
+
+
+def test_a_cancelled_build_starts_again_only_when_asked():
+    task = draft_task(author := person("expert"))
+    services.save_spec(task, by=author, spec={"checks": [TABLE]})
+
+    builds.cancel(task, by=author)
+
+    states = [builds.audit(task, by=author, again=again).job.state for again in (False, True)]
+    assert states == ["cancelled", "queued"]
+
+
 def test_a_drafts_checks_are_built_and_a_reviewer_gets_the_same_audit():
     task = draft_task(author := person("expert"))
-    services.propose_checks(task, by=author)
+    propose(task, author)
     run_jobs("builder.build")
     audited = grader(task, author).build
 
@@ -53,7 +86,7 @@ def test_a_later_edit_cancels_the_audit_of_an_earlier_one_and_undoing_it_starts_
 
 def test_new_files_start_an_audit_but_typing_does_not():
     task = draft_task(author := person("expert"))
-    services.propose_checks(task, by=author)
+    propose(task, author)
     counts = []
     for change in (
         lambda: drafts.save_draft(task, by=author, software="Any spreadsheet at all"),
@@ -74,7 +107,7 @@ def test_new_files_start_an_audit_but_typing_does_not():
 def test_an_edit_from_an_older_page_is_refused():
     task = draft_task(author := person("expert"))
     before = grader(task, author).version
-    services.propose_checks(task, by=author)
+    propose(task, author)
 
     with pytest.raises(Stale):
         services.put_check(fresh(task), by=author, version=before, number=None, check=TABLE)
@@ -92,7 +125,7 @@ def test_only_the_drafts_author_and_the_engineer_at_gate_4_edit_checks():
 
 def test_a_check_that_points_to_deleted_words_keeps_the_draft_from_being_submitted():
     task = draft_task(author := person("expert"))
-    services.propose_checks(task, by=author)
+    propose(task, author)
     assert services.draft_needs(fresh(task)) == []
 
     drafts.save_draft(task, by=author, deliverable="A table of totals.")

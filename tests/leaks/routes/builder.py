@@ -1,6 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from implementation.builder import builds, services
+from implementation.builder import builds, examples, services
 from tests.leaks.world import ADMINS, INSIDERS, call
 
 
@@ -12,17 +12,36 @@ def plant(world):
     ]:
         table = {"kind": "table", "file": "totals.csv", "columns": [{"name": "item"}]}
         text = {"kind": "text", "file": "totals.csv", "required": [phrase]}
-        services.save_spec(task, by=by, spec={"checks": [table, text]})
-    file = SimpleUploadedFile(f"{world.marker('tried', {'engineer'})}.csv", b"")
-    rows.tryout = builds.try_file(rows.task, by=people.engineer, file=file)
+        asked = [{"text": f"Is {phrase} right?", "choices": [{"label": "Yes"}]}]
+        services.save_spec(task, by=by, spec={"checks": [table, text], "questions": asked})
+    mine = SimpleUploadedFile(f"{world.marker('tried', {'engineer'})}.csv", b"")
+    name = world.marker("example", INSIDERS)
+    file = SimpleUploadedFile("kept.csv", world.marker("examplefile", INSIDERS).encode())
+    kept = builds.try_file(rows.task, by=people.engineer, file=file)
+    rows.example = examples.keep(
+        rows.task, by=people.engineer, tryout=kept.pk, name=name, is_right=False
+    )
+    rows.tryout = builds.try_file(rows.task, by=people.engineer, file=mine)
 
 
 def routes(world):
     task, draft = world.rows.task.pk, world.rows.draft.pk
+    example = world.rows.example.pk
     both = [call(task), call(draft)]
     return {
         "builder:task": both,
         "builder:propose": call(draft),
+        "builder:cancel": call(draft),
+        "builder:answer": call(task),
+        "builder:leave_ungraded": call(task),
+        "builder:keep_example": call(task),
+        "builder:example_file": call(task, example, "totals.csv"),
+        "builder:api_example_file": call(task, example, "totals.csv"),
+        "builder:api_example": call(task, example),
+        "builder:api_examples": call(task),
+        "builder:api_answers": call(task),
+        "builder:api_cancel": call(draft),
+        "builder:remove_example": call(task, example),
         "builder:add_check": call(task, queries=[{}, {"file": "totals.csv", "kind": "table"}]),
         "builder:check": [call(task, 1), call(draft, 2)],
         "builder:remove_check": call(task, 1),

@@ -23,10 +23,8 @@ TABLE_CHECK = {
     "kind": "table",
     "file": "totals.csv",
     "passage": "with the columns item and total",
-    "items": [
-        {"name": "item", "type": "text", "key": True, "tolerance": 1},
-        {"name": "total", "type": "number", "key": False, "tolerance": 0.5},
-    ],
+    "settings": '{"columns": [{"name": "item", "key": true}, '
+    '{"name": "total", "type": "number", "tolerance": {"absolute": 0.5}}]}',
 }
 
 
@@ -136,6 +134,7 @@ def test_a_stranger_asks_without_seeing_the_reference(chat, consult):
 
 def test_a_check_is_proposed_only_if_the_task_asks_for_it(chat, consult, post):
     strays = [TABLE_CHECK | {"file": "memo.csv"}, TABLE_CHECK | {"passage": "sorted by date"}]
+    strays += [TABLE_CHECK | {"settings": "[]"}, TABLE_CHECK | {"kind": "rules"}]
     chat.behave = answers({"checks": [TABLE_CHECK, *strays]})
 
     found = consult("checks")
@@ -150,7 +149,11 @@ def test_a_check_is_proposed_only_if_the_task_asks_for_it(chat, consult, post):
     assert [remark["text"] for remark in found["remarks"]] == [
         "A check of “memo.csv”. The task does not ask for that file.",
         "A check of “totals.csv”. The passage that it quotes is not in the task.",
+        "A check of “totals.csv”. Its settings are not a JSON object.",
+        "A check of “totals.csv”. Check 1, columns: Input should be a valid string. "
+        "Check 1, columns: Input should be a valid string.",
     ]
+    assert "thresholds*: [Threshold]" in sent(chat)
 
 
 @pytest.mark.parametrize(

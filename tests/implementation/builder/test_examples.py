@@ -1,0 +1,89 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from core.errors import Forbidden, Invalid, Refused
+from implementation.builder import builds, examples, sources
+from submissions import revisions
+from submissions.lifecycle import Seen
+from submissions.models import Task
+from tests.factories import REFERENCE, draft_task, fresh, person, run_jobs, seat
+from tests.implementation.builder.test_services import TABLE, grader
+
+pytestmark = pytest.mark.django_db
+SWAPPED = b"item,total\nrent,2400\nfuel,405\n"
+
+
+@pytest.fixture
+def task():
+    return draft_task(grader_spec={"checks": [TABLE | {"role": "gate"}]})
+
+
+def keep(task, data, name, is_right=True, by=None):
+    by = by or task.authors.get()
+    tryout = builds.try_file(fresh(task), by=by, file=SimpleUploadedFile("a.csv", data))
+    return examples.keep(task, by=by, tryout=tryout.pk, name=name, is_right=is_right)
+
+
+def test_examples_are_packaged_and_a_misjudged_one_fails_the_audit(task, api):
+    right = keep(task, SWAPPED, "swapped")
+    keep(task, REFERENCE + b"\n", "called wrong", is_right=False)
+    run_jobs("builder.build", "implementation.run")
+    seat(task, reviewer := person("reviewer"), "reviewer")
+    revisions.submit(task, by=task.authors.get(), seen=Seen.of(task))
+    url = f"/api/v1/tasks/{task.pk}/grader/"
+
+    seen = api(reviewer).get(url).json()
+    file = api(reviewer).get(f"{url}examples/{right.pk}/files/totals.csv")
+
+    assert seen["audit"]["verdict"] == "fail"
+    assert [(each["name"], each["score"], each["is_misjudged"]) for each in seen["examples"]] == [
+        ("swapped", 1, False),
+        ("called wrong", 1, True),
+    ]
+    path = f"data/{fresh(task).slug}/base/examples/right/swapped/totals.csv"
+    assert grader(task, reviewer).build.package.manifest[path] == right.files["totals.csv"]
+    assert file.getvalue() == SWAPPED
+    assert task.exposures.filter(user=reviewer).last().what == f"totals.csv of the {right}"
+    with pytest.raises(Forbidden):
+        keep(task, b"item,total\n", "mine", by=reviewer)
+
+
+def test_removing_the_last_example_gives_the_build_that_there_was_without_any(task):
+    author = task.authors.get()
+    before = builds.audit(task, by=author)
+    example = keep(task, SWAPPED, "swapped")
+    with_it = grader(task, author).build
+
+    examples.remove(task, by=author, example=example.pk)
+
+    assert before == grader(task, author).build != with_it
+
+
+def test_a_revision_keeps_its_examples_while_the_next_draft_changes_its_own(task):
+    author, first = task.authors.get(), keep(task, SWAPPED, "swapped")
+    revision = revisions.submit(task, by=author, seen=Seen.of(task))
+    Task.objects.update(stage="changes")
+
+    examples.remove(task, by=author, example=first.pk)
+    second = keep(task, b"item,total\n", "empty", is_right=False)
+
+    task = fresh(task)
+    assert [sources.examples_of(task, text) for text in (revision, task.draft)] == [
+        [first],
+        [second],
+    ]
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b", "made 1", "Blind solve 2", "SWAPPED", "x" * 81])
+def test_an_example_needs_a_name_of_its_own_that_can_name_a_folder(task, name):
+    keep(task, SWAPPED, "swapped")
+
+    with pytest.raises(Invalid, match=r"(?i)name"):
+        keep(task, b"item,total\n", name)
+
+
+def test_one_file_cannot_be_both_right_and_wrong(task):
+    keep(task, SWAPPED, "swapped")
+
+    with pytest.raises(Refused, match="kept already, as the right example “swapped”"):
+        keep(task, SWAPPED, "other", is_right=False)
