@@ -21,13 +21,20 @@ NAME = re.compile(r"\w(?:[\w ,.%()+'-]{0,78}[\w%)])?")
 SETTLED = "Blind solve"
 
 
-@transaction.atomic
 def keep(task: Task, *, by: User, tryout: int, name: str, is_right: bool) -> Example:
     """Keep a file that this person has tried."""
+    if not (tried := queries.own_tryouts(Grader(Access(task, by))).filter(pk=tryout).first()):
+        raise Refused("You have not tried that file on this task. Try it first.")
+    return add(task, by=by, variant=tried.variant, name=name, is_right=is_right, files=tried.output)
+
+
+@transaction.atomic
+def add(
+    task: Task, *, by: User, variant: str, name: str, is_right: bool, files: Manifest
+) -> Example:
     grader = _to_edit(task, by)
-    tried = queries.own_tryouts(grader).filter(pk=tryout).first()
-    if not (tried and (variant := grader.variant_ids.get(tried.variant))):
-        raise Refused("That file was not tried on this task as it now is. Try it again.")
+    if not (variant_id := grader.variant_ids.get(variant)):
+        raise Refused(f"The task no longer has the variant “{variant}”. Try the file again.")
     name = " ".join(name.split())
     if not NAME.fullmatch(name):
         raise Invalid("Name the example in up to 80 letters, digits, spaces and hyphens.")
@@ -35,13 +42,13 @@ def keep(task: Task, *, by: User, tryout: int, name: str, is_right: bool) -> Exa
         raise Invalid(f"Names that start with “{MADE}” or “{SETTLED}” are Fivegate's own.")
     if len(grader.examples) >= MOST_EXAMPLES:
         raise Refused(f"A task can have {MOST_EXAMPLES} examples. Remove one first.")
-    for other in (each for each in grader.examples if each.variant_id == variant):
+    for other in (each for each in grader.examples if each.variant_id == variant_id):
         if other.name.casefold() == name.casefold():
             raise Invalid(f"There is an example “{other.name}” already. Choose another name.")
-        if other.files == tried.output:
+        if other.files == files:
             raise Refused(f"This file is kept already, as the {other}.")
     example = task.grader_examples.create(
-        variant_id=variant, name=name, is_right=is_right, files=tried.output, since=grader.number
+        variant_id=variant_id, name=name, is_right=is_right, files=files, since=grader.number
     )
     _changed(grader, f"kept the {example}")
     return example

@@ -3,7 +3,7 @@
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib import resources
+from importlib import import_module, resources
 from typing import Any
 
 from django.db import connection
@@ -16,6 +16,7 @@ from experts import services as experts
 from experts.models import Role, User
 from implementation import runs
 from implementation import services as implementation
+from implementation.builder import examples
 from implementation.builder.services import build_package
 from portal.demo import solvers
 from portal.demo.people import PEOPLE, address
@@ -72,9 +73,7 @@ def read_samples() -> list[dict[str, Any]]:
     return [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
 
 
-def begin() -> tuple[dict[str, User], list[Sample]]:
-    """Returns the people and the samples, for `finish` to take further."""
-    get_sandbox()  # refuses now, with the command that installs one
+def enrol() -> tuple[dict[str, User], list[Sample]]:
     found = read_samples()
     people = _team(Subfield.objects.filter(pk__in=[data["subfield"] for data in found]))
     fit_quorums(team_size=6)
@@ -83,10 +82,22 @@ def begin() -> tuple[dict[str, User], list[Sample]]:
         Sample(data, authors[n % 2 or data["stop"] in ("draft", "changes")])
         for n, data in enumerate(found)
     ]
+    return people, samples
+
+
+def submit(sample: Sample, people: dict[str, User]) -> None:
+    _write(sample)
+    if sample.reaches("review"):
+        _review(sample, people)
+
+
+def begin() -> tuple[dict[str, User], list[Sample]]:
+    """Returns the people and the samples, for `finish` to take further."""
+    get_sandbox()  # refuses now, with the command that installs one
+    people, samples = enrol()
     for sample in samples:
-        _write(sample)
-        if sample.reaches("review"):
-            _review(sample, people)
+        if "work" not in sample.data:
+            submit(sample, people)
     _source()
     first = [sample for sample in samples if sample.stop == "first_release"]
     _past_review(first, people)
@@ -96,6 +107,9 @@ def begin() -> tuple[dict[str, User], list[Sample]]:
 
 def finish(people: dict[str, User], samples: list[Sample]) -> None:
     """Audits take most of the time, so all but the first release's wait until the site is up."""
+    for sample in samples:
+        if "work" in sample.data:  # The worker audits these, as it does any submission.
+            submit(sample, people)
     rest = [s for s in samples if s.reaches("failed_run") and s.stop != "first_release"]
     _past_review(rest, people)
     _publish([s for s in rest if s.stop == "second_release"], people["admin"], "Sample release 2")
@@ -135,20 +149,39 @@ def _write(sample: Sample) -> None:
     task = drafts.create_task(by=author, title=fields["title"])
     sample.task_id = task.pk
     drafts.save_draft(task, by=author, subfield_id=data["subfield"], **fields)
-    files = {
-        drafts.Place(name, kind, path): blobs.store(text.encode())
-        for name, variant in data["variants"].items()
-        for kind in ("input", "reference")
-        for path, text in variant[kind].items()
-    }
-    values = {name: variant.get("values", {}) for name, variant in data["variants"].items()}
-    drafts.put_files(task, by=author, files=files, values=values)
-    for unused in task.variants.filter(in_draft=True).exclude(name__in=values):
-        drafts.remove_variant(unused, by=author)
+    if "work" in data:
+        _put_work(task, author, data["work"])
+    else:
+        _put_variants(task, author, data["variants"])
     if sample.stop == "withdrawn":
         lifecycle.withdraw(**sample.by(author), reason="The port has not agreed to share its log.")
     elif sample.reaches("review"):
         revisions.submit(**sample.by(author))
+
+
+def _put_variants(task: Task, author: User, variants: dict[str, Any]) -> None:
+    files = {
+        drafts.Place(name, kind, path): blobs.store(text.encode())
+        for name, variant in variants.items()
+        for kind in ("input", "reference")
+        for path, text in variant[kind].items()
+    }
+    values = {name: variant.get("values", {}) for name, variant in variants.items()}
+    drafts.put_files(task, by=author, files=files, values=values)
+    for unused in task.variants.filter(in_draft=True).exclude(name__in=values):
+        drafts.remove_variant(unused, by=author)
+
+
+def _put_work(task: Task, author: User, module: str) -> None:
+    made = blobs.store_all(import_module(f"{__package__}.work.{module}").files())
+    parts = {tuple(path.split("/")): blob for path, blob in blobs.load(made).items()}
+    files = {drafts.Place("base", *path): blob for path, blob in parts.items() if len(path) == 2}
+    drafts.put_files(task, by=author, files=files, values={})
+    for side, name, file in (path for path in parts if len(path) == 3):
+        output = {file: parts[side, name, file].hash}
+        examples.add(
+            task, by=author, variant="base", name=name, is_right=side == "right", files=output
+        )
 
 
 def _review(sample: Sample, people: dict[str, User]) -> None:

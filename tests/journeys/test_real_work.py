@@ -17,7 +17,7 @@ ANSWERS = {
     "routes": ["Yes: any that keeps these rules"],
     "variants": [],
     "parcels": [],
-    "board_deck": [],
+    "board_deck": ["These are the facts"],
 }
 
 

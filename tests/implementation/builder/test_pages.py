@@ -129,7 +129,7 @@ def test_from_an_uploaded_spreadsheet_to_a_green_audit_with_no_code(page_for, wo
     expect(page.get_by_role("button", name="Remove fees.xlsx")).to_be_visible()
     page.goto(f"/tasks/{task.pk}/grader/")
     page.get_by_role("button", name="Propose checks").click()
-    expect(page.get_by_text("Fee: a number, within 0.005")).to_be_visible()
+    expect(page.get_by_text("Fee: a number, within 0.005").first).to_be_visible()
 
     page.get_by_role("link", name="Adjust fees.xlsx").click()
     page.get_by_role("group", name="Columns 3").get_by_label("May be off by").fill("0.5")

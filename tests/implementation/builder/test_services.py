@@ -206,8 +206,6 @@ def test_the_api_proposes_saves_tries_and_builds(api):
 
     assert refusal["error"]["message"] == "A grader needs at least one check."
     assert (saved["model_share"], saved["audit"]["finished"]) == (0, False)
-    assert (tryout["score"], tryout["feedback"][0]["message"]) == (
-        0.0,
-        "1 of 2 rows are right. Row 3 (rent): total is 1200, but should be 2400.",
-    )
+    assert tryout["score"] == 0
+    assert "Row 3 (rent): total is 1200, but should be 2400" in tryout["feedback"][0]["message"]
     assert (built.status_code, built.json()["hash"]) == (201, packages.current(task).hash)

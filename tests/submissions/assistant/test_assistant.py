@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from core.llm.models import Charge, ModelPolicy
 from core.llm.provider import NotServed
 from submissions import drafts
+from submissions.assistant import checks
 from submissions.assistant.sending import relay_for
 from tests.core.llm.server import answers, fails, hangs
 from tests.engine.documents.samples import pdf, saved, word
@@ -153,7 +154,7 @@ def test_a_check_is_proposed_only_if_the_task_asks_for_it(chat, consult, post):
         "A check of “totals.csv”. Check 1, columns: Input should be a valid string. "
         "Check 1, columns: Input should be a valid string.",
     ]
-    assert "thresholds*: [Threshold]" in sent(chat)
+    assert "thresholds*: [Threshold]" in checks.instructions()
 
 
 @pytest.mark.parametrize(
