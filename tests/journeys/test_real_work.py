@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from implementation.builder.models import Tryout
+from submissions.models import VariantFile
 from tests.factories import draft_task, person
 
 pytestmark = pytest.mark.slow
@@ -42,7 +43,8 @@ def tried(page, file):
 def test_a_real_job_gets_a_fair_grader_with_no_code(page_for, worker, jobs, name):
     job, author = jobs / name, person("expert")
     words = {"description": (job / "prompt.md").read_text(), "deliverable": "As described."}
-    task = draft_task(author, files={}, inputs="As described.", **words)
+    task = draft_task(author, inputs="As described.", **words)
+    VariantFile.objects.all().delete()
     page = page_for(author)
     page.goto(f"/tasks/{task.pk}/grader/")
     page.get_by_role("link", name="Upload it as the reference").click()
