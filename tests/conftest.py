@@ -27,6 +27,7 @@ EXTRA = (
     "tests/everywhere/test_accessibility.py",
     "tests/everywhere/test_schema.py",
     "tests/journeys/test_install.py",
+    "tests/journeys/test_real_work.py",
     "tests/releases/test_invariants.py",
     "tests/submissions/assistant/test_llama.py::test_the_server_can_follow_the_other_schemas",
     "tests/submissions/editor/test_large_upload.py",

@@ -57,7 +57,9 @@ class TableCheck(BaseCheck):
 
     kind: Literal["table"] = "table"
     columns: list[Column] = ask("Columns", [])
-    sheet: str = ask("The sheet or table", "", "Left empty, it is the one that has these columns.")
+    sheet: str = ask(
+        "The sheet or table", "", "Left empty, it is the one that has these columns.", pick="sheet"
+    )
     credit_by: Literal["row", "cell"] = ask(
         "Marks are given for",
         "row",

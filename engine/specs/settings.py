@@ -24,7 +24,7 @@ from engine.specs.wording import figure
 if TYPE_CHECKING:
     from engine.specs.brief import Brief
 
-Pick = Literal["reference", "input", "folder", "column", "source"]
+Pick = Literal["reference", "input", "folder", "column", "sheet", "source"]
 MATCH_CASE = "Letter case counts"
 TEXTUAL = frozenset({"line_ends", "bom"})
 

@@ -47,6 +47,13 @@ def in_reference(brief: Brief, name: str, used: list[str], sheet: str = "") -> l
     return []
 
 
+def sheets(brief: Brief, name: str) -> list[str]:
+    with suppress(Invalid, CannotGrade):
+        if formats.shape_of(name) is Sheets:
+            return list(filter(None, formats.read(brief.variant.read(name), name).sheets))
+    return []
+
+
 def in_inputs(brief: Brief) -> list[Suggestion]:
     tables = brief.input_tables.items()
     return [each for file, table in tables for each in _columns(table, file)][:MOST]
@@ -54,19 +61,19 @@ def in_inputs(brief: Brief) -> list[Suggestion]:
 
 def _names(shape: Any, name: str, used: list[str], sheet: str) -> Iterable[Suggestion]:
     if isinstance(shape, Sheets):
-        labels = {each.name: each for each in _labels(shape)}
-        if used and labels.keys() >= set(used):
-            return labels.values()
-        return _columns(shape.table(name, expect=used, sheet=sheet))
+        found = [list({each.name: each for each in _labels(shape)}.values())]
+        with suppress(Invalid):
+            found.insert(0, _columns(shape.table(name, expect=used, sheet=sheet)))
+        return max(found, key=lambda names: sum(each.name in used for each in names))
     if isinstance(shape, Features):
         return _columns(shape.table())
     if isinstance(shape, Arrays):
         held = shape.arrays.items()
         return [Suggestion.of(key, map(str, array.flat[:SAMPLED_ROWS])) for key, array in held]
-    found: dict[str, list[str]] = {}
+    fields: dict[str, list[str]] = {}
     for path, value in _leaves(shape.value, "") if isinstance(shape, Tree) else ():
-        found.setdefault(path, []).append(value_text(value))
-    return [Suggestion.of(path, values) for path, values in found.items()]
+        fields.setdefault(path, []).append(value_text(value))
+    return [Suggestion.of(path, values) for path, values in fields.items()]
 
 
 def _columns(table: Table, file: str = "") -> list[Suggestion]:

@@ -5,6 +5,7 @@ that counts its rows, and a part that may be left out is a list of at most one.
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -97,11 +98,14 @@ class CheckForm(VersionForm):
         super().__init__(*args, **kwargs)
         self.grader, self.check, self.kind = grader, check, KINDS[check["kind"]]
         self.reference = check.get("reference") or check["file"]
-        self.joins = '"pick": "source"' in json.dumps(self.kind.model_json_schema())
+        self.picks = re.findall(r'"pick": "(\w+)"', json.dumps(self.kind.model_json_schema()))
         used = [name for name in _picked(self.kind, check) if name]
-        self.names = grader.read(
-            reading.names, self.reference, used, check.get("sheet", ""), self.joins
-        )
+        asked = self.kind.model_fields.items()
+        sheet = "".join(check.get(n, "") for n, f in asked if _hints(f).get("pick") == "sheet")
+        self.names: list[Suggestion] = []
+        if "column" in self.picks and grader.variant_names:
+            joins = "source" in self.picks
+            self.names = grader.read(reading.names, self.reference, used, sheet, joins)
         self.initial = {"version": grader.version}
         self.root = self._group(self.kind, "", check, self.names)
         if len(self.fields) >= settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:
@@ -110,13 +114,15 @@ class CheckForm(VersionForm):
     def context(self) -> dict[str, Any]:
         """Apart from the form, on which a template would find a setting of the same name first."""
         others = (f"output/{n}" for n in self.grader.files("reference") if n != self.reference)
+        has_sheets = "sheet" in self.picks and self.grader.variant_names
         return {
             "form": self,
             "root": self.root,
             "about": self.kind.about,
             "reference": self.reference,
             "names": self.names,
-            "sources": [*self.grader.files("input"), *others] if self.joins else [],
+            "sources": [*self.grader.files("input"), *others] * ("source" in self.picks),
+            "sheets": self.grader.read(reading.sheets, self.reference) if has_sheets else [],
         }
 
     def rearranged(self) -> "CheckForm":
@@ -190,7 +196,17 @@ class CheckForm(VersionForm):
         if item.kinds:
             file = rows[-1].get("file", "") if rows else ""
             return rows + [{"kind": name, "file": file}] * (name in item.kinds)
-        return [*rows, {next(iter(item.model.model_fields)): name} if name else {}]
+        return [*rows, self._proposed_row(item, name) if name else {}]
+
+    def _proposed_row(self, item: Rows, name: str) -> dict[str, Any]:
+        """For one of the reference's names, with the type and tolerance that are proposed."""
+        first, rows = next(iter(item.model.model_fields)), []
+        with suppress(Invalid):
+            rows = self.grader.read(reading.draft, self.check["kind"], self.reference).get(
+                item.path
+            )
+        proposed = (row for row in rows or [] if isinstance(row, dict) and row.get(first) == name)
+        return next(proposed, {first: name})
 
     def _group(
         self, model: type[Part], path: str, values: Mapping[str, Any], names: list[Suggestion]
@@ -277,7 +293,7 @@ class CheckForm(VersionForm):
         offered = self._offered(pick, names)
         if is_list and offered:
             choices = [(name, name) for name in dict.fromkeys([*(value or []), *offered])]
-            widget = forms.CheckboxSelectMultiple({"class": "picker"})
+            widget = forms.CheckboxSelectMultiple({"class": "picker"} if len(choices) > 8 else {})
             return Several(choices=choices, widget=widget, required=False, **words)
         if is_list:
             return Lines(**words)
@@ -288,7 +304,8 @@ class CheckForm(VersionForm):
             return forms.ChoiceField(choices=[("", "None"), *((n, n) for n in files)], **words)
         if hints.get("lines"):
             return ProseField(widget=forms.Textarea({"rows": 4, "class": "code"}), **words)
-        listed = {"column": "names" * bool(names), "source": "sources"}.get(pick or "")
+        lists = {"column": "names" * bool(names), "source": "sources", "sheet": "sheets"}
+        listed = lists.get(pick or "")
         attrs = {"list": listed, "autocomplete": "off"} if listed else {}
         return forms.CharField(max_length=2000, widget=forms.TextInput(attrs), **words)
 

@@ -39,6 +39,10 @@ def names(
     return found + suggestions.in_inputs(brief) if with_inputs else found
 
 
+def sheets(task: TaskSource, name: str) -> list[str]:
+    return suggestions.sheets(Brief(task.asking, task.variants[0]), name)
+
+
 def notes(task: TaskSource, settings: dict[str, Any]) -> list[str]:
     """Invalid if the check is unfair as it is set."""
     variant = task.variants[0]

@@ -12,12 +12,12 @@ function explain(row) {
   const name = box("[list=names]")?.value;
   const known = [...document.getElementById("names").options].find((each) => each.value === name);
   const note = (what) => row.querySelector(`:scope > .spread [data-${what}]`);
-  note("samples").textContent = known?.text ?? "";
+  note("samples").textContent = known?.text ? `Holds ${known.text}` : "";
 
   const [absolute, relative] = [box("[name$=-absolute]"), box("[name$=-relative]")];
   if (!absolute) return;
   const measured = !box("[name$=-key]")?.checked && (box("[name$=-type]")?.value ?? "number") === "number";
-  for (const each of [absolute, relative]) {
+  for (const each of row.querySelectorAll(`:scope > .field > [name^="${absolute.name.replace(/absolute$/, "")}"]`)) {
     show(each, measured);
     each.disabled = !measured;
   }
@@ -27,6 +27,7 @@ function explain(row) {
     const margin = Math.max(absolute.value, Math.abs(figure) * relative.value / 100);
     const [low, value, high] = [figure - margin, figure, figure + margin].map(shown.format);
     example = margin > 0 ? `— For ${value}, from ${low} to ${high} passes` : `— For ${value}, only ${value} passes`;
+    if (box("[name$=-rounded]")?.checked) example += ", or that rounded";
   }
   note("example").textContent = example;
 }
@@ -37,6 +38,7 @@ function refresh() {
     const beside = (name) => form.elements[role.name.replace(/role$/, name)];
     show(beside("weight"), role.value === "score");
     show(beside("penalty"), role.value === "penalty");
+    if (beside("partial_credit").type !== "hidden") show(beside("partial_credit"), role.value !== "gate");
   }
 }
 

@@ -61,7 +61,7 @@ def _with_unknown(table: Table, columns: str) -> Rows:
 class Lookup(Rule):
     column: Words = ask("This column", about="Or several, with commas.", pick="column")
     file: Words = ask("Is found in", pick="source")
-    key: str = ask("Under the heading", "", "Left empty, it is the same.")
+    key: str = ask("Under the heading", "", "Left empty, it is the same.", pick="column")
 
     @property
     def keys(self) -> list[str]:
@@ -83,7 +83,7 @@ class Lookup(Rule):
 
 class Once(Rule):
     file: Words = ask("Each item of", pick="source")
-    key: Words = ask("Under the heading")
+    key: Words = ask("Under the heading", pick="column")
     column: Words = ask("Appears in this column", pick="column")
     times: Literal["exactly", "at_most", "at_least"] = ask(
         "How often",
@@ -261,7 +261,7 @@ class Values(Rule):
     column: Words = ask("This column", about="Or several, with commas.", pick="column")
     allowed: str = ask("Is one of", "", "With commas.")
     file: str = ask("Or is in", "", pick="source")
-    key: str = ask("Under the heading", "", "Left empty, it is the same.")
+    key: str = ask("Under the heading", "", "Left empty, it is the same.", pick="column")
     forbidden: bool = ask("Those are the values that it must not have", False)
 
     @model_validator(mode="after")

@@ -69,6 +69,32 @@ def test_rows_are_added_and_removed_with_no_script_and_nothing_typed_is_lost(web
     ]
 
 
+def test_a_column_that_is_added_back_has_its_proposed_type_and_sheets_are_suggested(web):
+    task = task_for("xlsx")
+    client, url = web(task.authors.get()), f"/tasks/{task.pk}/grader/checks/1/"
+
+    fewer = client.post(url, as_posted(client.get(url)) | {"remove": "columns-1"})
+    again = client.post(url, as_posted(fewer) | {"add": "columns:fee"})
+
+    assert (as_posted(again)["columns-1-type"], again.context["sheets"]) == ("number", ["Fees"])
+
+
+def test_a_model_drafted_check_is_labelled_until_it_is_changed(web):
+    task = task_for("csv")
+    check = task.draft.grader_spec["checks"][0]
+    asked = task.consultations.create(kind="checks", asked_by=task.authors.get(), model="tiny")
+    asked.proposals.create(field="grader_spec", value=check, state="accepted")
+    client, url = web(task.authors.get()), f"/tasks/{task.pk}/grader/"
+
+    drafted = client.get(url)
+    client.post(f"{url}checks/1/", as_posted(client.get(f"{url}checks/1/")) | {"ordered": "on"})
+
+    assert ["Drafted by a model" in page.text for page in (drafted, client.get(url))] == [
+        True,
+        False,
+    ]
+
+
 def test_a_check_inside_another_and_a_part_that_is_optional_are_edited_in_place(web):
     files = {"input/ledger.csv": b"item,amount\nfuel,5\n", "reference/sum.py": b"print(5)\n"}
     task = draft_task(files=files)
