@@ -32,7 +32,6 @@ SCALE = (
     "Scale the marks from a baseline",
     "Marks then rise evenly, from none at the baseline to all at your own result.",
 )
-OFFERED = 24
 
 
 @dataclass
@@ -268,7 +267,7 @@ class CheckForm(VersionForm):
         lists_names = _hints(next(iter(model.model_fields.values()))).get("pick") == "column"
         taken = [row.named for row in rows]
         unused = [each for each in names if lists_names and each.name and each not in taken]
-        return Rows(model, path, title, about, is_single, rows, unused[:OFFERED])
+        return Rows(model, path, title, about, is_single, rows, unused)
 
     def _set_unit(self, rows: list[Group], unit: str, percent: bool) -> None:
         for item in (item for row in rows for item in row.items.values()):
@@ -326,7 +325,10 @@ class CheckForm(VersionForm):
         return forms.ChoiceField(
             label=info.title,
             help_text=info.description or "",
-            choices=[*((text, text.replace("`", "")) for text in passages), ("", "None of these")],
+            choices=[
+                *((text, re.sub(r"`|\*\*", "", text)) for text in passages),
+                ("", "None of these"),
+            ],
             widget=forms.RadioSelect({"class": "picker"}),
             required=False,
         )

@@ -1,7 +1,6 @@
 // On a check's form: shows only the boxes that apply, and what each tolerance lets through.
 
 const form = document.getElementById("check");
-const shown = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
 
 function show(box, applies) {
   box.closest(".field").hidden = !applies;
@@ -25,6 +24,9 @@ function explain(row) {
   if (measured && known?.dataset.figure) {
     const figure = Number(known.dataset.figure);
     const margin = Math.max(absolute.value, Math.abs(figure) * relative.value / 100);
+    // Enough decimals for three digits of the margin.
+    const places = margin > 0 ? Math.min(Math.max(2 - Math.floor(Math.log10(margin)), 0), 20) : 12;
+    const shown = new Intl.NumberFormat("en", { maximumFractionDigits: places });
     const [low, value, high] = [figure - margin, figure, figure + margin].map(shown.format);
     example = margin > 0 ? `— For ${value}, from ${low} to ${high} passes` : `— For ${value}, only ${value} passes`;
     if (box("[name$=-rounded]")?.checked) example += ", or that rounded";
