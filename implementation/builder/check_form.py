@@ -199,13 +199,13 @@ class CheckForm(VersionForm):
 
     def _proposed_row(self, item: Rows, name: str) -> dict[str, Any]:
         """For one of the reference's names, with the type and tolerance that are proposed."""
-        first, rows = next(iter(item.model.model_fields)), []
+        first = next(iter(item.model.model_fields))
         with suppress(Invalid):
-            rows = self.grader.read(reading.draft, self.check["kind"], self.reference).get(
-                item.path
-            )
-        proposed = (row for row in rows or [] if isinstance(row, dict) and row.get(first) == name)
-        return next(proposed, {first: name})
+            draft = self.grader.read(reading.draft, self.check["kind"], self.reference)
+            for row in draft.get(item.path, []):
+                if isinstance(row, dict) and row.get(first) == name:
+                    return row
+        return {first: name}
 
     def _group(
         self, model: type[Part], path: str, values: Mapping[str, Any], names: list[Suggestion]
@@ -292,8 +292,8 @@ class CheckForm(VersionForm):
         offered = self._offered(pick, names)
         if is_list and offered:
             choices = [(name, name) for name in dict.fromkeys([*(value or []), *offered])]
-            widget = forms.CheckboxSelectMultiple({"class": "picker"} if len(choices) > 8 else {})
-            return Several(choices=choices, widget=widget, required=False, **words)
+            ticks = forms.CheckboxSelectMultiple({"class": "picker"} if len(choices) > 8 else {})
+            return Several(choices=choices, widget=ticks, required=False, **words)
         if is_list:
             return Lines(**words)
         needs_words = any(getattr(each, "min_length", 0) for each in info.metadata)
@@ -357,7 +357,7 @@ def _hints(info: FieldInfo) -> dict[str, Any]:
     return extra.get("x-form", {})
 
 
-def _bounds(info: FieldInfo) -> dict[str, float]:
+def _bounds(info: FieldInfo) -> dict[str, Any]:
     """In the box's own unit, so that a refusal speaks of per cent where the box does."""
     ends = {"ge": "min_value", "gt": "min_value", "le": "max_value", "lt": "max_value"}
     factor = 100 if _hints(info).get("percent") else 1

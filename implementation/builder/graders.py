@@ -115,7 +115,7 @@ class Grader:
 
     def read(self, function: Callable[..., T], *args: Any) -> T:
         """One of `reading`'s functions, on the first variant's files."""
-        source = sources.first_variant(self.source) | {"spec": {}}
+        source: sources.Source = sources.first_variant(self.source) | {"spec": {}}
         key = f"grader:{hash_json([function.__name__, source, args])}"
         if (found := cache.get(key)) is None:
             with sources.opened(source) as (task, cap):

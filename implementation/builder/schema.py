@@ -16,7 +16,7 @@ class SpecField(serializers.DictField):
     """`parse_spec` judges it, so that the API refuses in the same words as the pages."""
 
 
-class SpecSchema(OpenApiSerializerFieldExtension):  # type: ignore[no-untyped-call]
+class SpecSchema(OpenApiSerializerFieldExtension):
     target_class = SpecField
 
     def map_serializer_field(self, auto_schema: Any, direction: Any) -> dict[str, Any]:

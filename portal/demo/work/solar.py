@@ -30,7 +30,7 @@ def _model(sheet: str = "Model", top: int = 0, upkeep: bool = True) -> bytes:
     page = book.worksheets[0]
     page.title = sheet
     for row in [*[[]] * top, *ASSUMPTIONS.items(), []]:
-        page.append(row)
+        page.append(list(row))
     cost, output, fading, price, growth, yearly, rate = (f"$B${top + n}" for n in range(1, 8))
     page.append(["Year", "Output", "Price", "Saving", "Present value"])
     first = top + 10

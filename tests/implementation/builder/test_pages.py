@@ -138,7 +138,7 @@ def test_from_an_uploaded_spreadsheet_to_a_green_audit_with_no_code(page_for, wo
         author := person("expert"),
         description="Work out the fee for each invoice in ledger.csv.",
         deliverable="A workbook, fees.xlsx, with the client and fee of each invoice.",
-        files={"input/ledger.csv": b"invoice,hours\nA-101,3\nA-102,5\nA-103,8\n"},
+        files={"input/ledger.csv": b"invoice,client\nA-101,Ash Ltd\nA-102,Birch Ltd\nA-103,Elm\n"},
     )
     rows = [["A-101", "Ash Ltd", 1234.5], ["A-102", "Birch Ltd", 7.25], ["A-103", "Elm", 310.1]]
     (tmp_path / "fees.xlsx").write_bytes(
@@ -167,7 +167,7 @@ def test_from_an_uploaded_spreadsheet_to_a_green_audit_with_no_code(page_for, wo
     page.get_by_label("File to try").set_input_files(tmp_path / "colleague.csv")
     page.get_by_role("button", name="Grade it").click()
     expect(page.get_by_text("Row 3 (A-102): Fee is 9, but should be 7.25 ± 0.5")).to_be_visible()
-    expect(page.get_by_text("66.6%")).to_be_visible()
+    expect(page.get_by_text("66.7%")).to_be_visible()
     expect(page.locator(".badge.good")).to_have_text("Passed")
 
 

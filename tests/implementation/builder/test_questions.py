@@ -65,4 +65,4 @@ def test_a_threshold_is_shown_with_what_no_skill_earns_and_refused_if_that_meets
 
     [listed] = queries.listed_checks(grader(task, author))
     assert listed.check.thresholds[0].value == 0.9
-    assert "0.8" in listed.advice.notes[-1]
+    assert any("no skill" in note and "is 0.8 " in note for note in listed.advice.notes)
