@@ -38,6 +38,7 @@ JOINED = re.compile(r"[\s,]*(?:(?:and|or|&|as well as) )?(?:(?:the|also) )?", re
 ASSERTS = re.compile(
     r"(?:\b(?:is|are|was|were|remains?)(?: (?:now|\w+ly|therefore))?|:) \W?$", re.I
 )
+DESCRIBES = re.compile(r"\d\d|\b(?:is|are|was|were|has|costs?)\b")
 HEADING = re.compile(r"\b(?:recommendation|decision|conclusion|verdict|advice|our call)", re.I)
 DOUBTS = re.compile(
     r"\?|\b(?:if|whether|either|unless|between|would|might)\b(?! (?:recommend|advise|suggest"
@@ -91,10 +92,8 @@ def _sentences(document: Document, options: list[str]) -> Iterator[tuple[str, bo
             is_short = len(sentence.split()) <= 4
             if any(mentions(option).search(sentence) for option in options):
                 is_last = sentence is lines[-1] and block is document.blocks[-1] and not block.rows
-                yield (
-                    sentence,
-                    is_under_heading or (is_last and is_short and not re.search(r"\d\d", sentence)),
-                )
+                closes = is_last and is_short and not DESCRIBES.search(sentence)
+                yield sentence, is_under_heading or closes
                 is_under_heading = False
             elif is_short or "#" in block.marker:
                 is_under_heading = is_short and bool(HEADING.search(sentence))
