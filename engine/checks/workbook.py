@@ -68,7 +68,11 @@ class WorkbookCheck(BaseCheck):
         computed = [label for label, cell in labels.items() if model.is_formula(cell)]
         named = [label for label in computed or labels if brief.prompt.names(label)]
         asked = asks.emphasised(brief.about(name), named)
-        is_table = any(map(model.starts_a_series, asked))
+        # A heading such as "End" may be a word of the prompt by chance.
+        single = [label for label in asked if not model.starts_a_series(label)]
+        if all(len(label.split()) == 1 for label in {*asked} - {*single}) and len(single) > 1:
+            asked = single
+        is_table = asked != single
         if not (is_live or (asked and not is_table and brief.says(r"\blabel", name))):
             return None
         proposal, results = Proposal(), []

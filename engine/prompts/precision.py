@@ -26,7 +26,7 @@ FLOOR = re.compile(
 # Words in which a prompt tells what it will settle for.
 SETTLES = re.compile(
     r"\b(?:is|are|'s|be) (?:all |quite |perfectly )?(?:fine|ok|okay|acceptable|plenty|enough"
-    r"|sufficient)\b"
+    r"|sufficient|ample|no (?:problem|matter|issue))\b"
     r"|\b(?:will|would|'ll) (?:do|accept|take|suffice|settle)\b|\b(?:good|close|near) enough"
     r"|\bI accept"
     r"|\b(?:content|happy|satisfied) with|\bonly care|\btolera(?:te|nce)|\bagree(?:ment)? (?:to"
@@ -41,6 +41,14 @@ ROUNDING = re.compile(
     r"(?P<unit>cents?|penny|pence|pennies|tenth|hundredth|thousandth|hundred|thousand|0\.0*1|10+"
     r"|(?:number|integer|pound|dollar|euro|unit|percent|minute|second|day|metre|meter|gram)s?)\b",
     re.IGNORECASE,
+)
+# "Four decimals on the mean, two on the ratio" leaves the second "decimals" out.
+ELIDED = re.compile(
+    rf"((?:,|\band) (?:at least |to )?(?:{COUNT}))(?= (?:on|for|in) )", re.IGNORECASE
+)
+FOR_FIELDS = re.compile(rf"(?: places)? (?:on|for|in) (?:(?!\b(?:{COUNT})\b)[^;])*", re.IGNORECASE)
+SPELLED = re.compile(
+    rf"\b(?:{COUNT}|an?) (?=cents?\b|penny|pence|dollar|euro|pound|per ?cent)", re.I
 )
 PLACES = {"cent": 2, "penny": 2, "pence": 2, "pennie": 2, "tenth": 1, "hundredth": 2}
 PLACES |= {"thousandth": 3, "hundred": -2, "thousand": -3}
@@ -63,17 +71,22 @@ def count(word: str) -> int:
 
 
 def roundings(sentences: Iterable[str], name: str, rivals: Collection[str]) -> list[Rounding]:
-    """Each way of rounding that is asked for. It is a field's own if that is named just before."""
+    """Each way of rounding that is asked for. It is the field's own if that is named beside it."""
     found = []
     for text in sentences:
+        if (first := ROUNDING.search(text)) and first["places"]:
+            text = text[: first.end()] + ELIDED.sub(r"\1 decimals", text[first.end() :])
         start = 0
         for match in ROUNDING.finditer(text):
             before, start = text[start : match.start()], match.end()
+            after = fields[0] if (fields := FOR_FIELDS.match(text, start)) else ""
             last = {
                 each: max((m.end() for m in name_pattern(each).finditer(before)), default=0)
                 for each in [name, *rivals]
             }
             is_own = 0 < last[name] == max(last.values())
+            if named := [each for each in last if name_pattern(each).search(after)]:
+                is_own, start = name in named, start + len(after)
             unit = (match["unit"] or "cent" * bool(match["cents"])).lower()
             if unit[:1].isdigit():
                 places = -Decimal(unit).adjusted()
@@ -124,13 +137,14 @@ def unexplained(sentences: Iterable[str], rules: str) -> str:
     used = {abs(reading) for found in figures(rules) for reading in found.readings}
     for text in sentences:
         for clause in filter(SETTLES.search, re.split(r";|, (?:and|but) ", text)):
-            said = [f for f in figures(ROUNDING.sub("", clause)) if not f.is_year]
+            bare = SPELLED.sub(lambda word: f"{count(word[0].strip())} ", ROUNDING.sub("", clause))
+            # In "0.001 K" the K may be kelvin, and "5 cents" may be 0.05.
+            said = [f.readings for f in figures(bare) if not f.is_year]
+            said += [(r / 1000, r / 100) for readings in said for r in readings]
             is_example = re.search(
                 r"(?i)\be\.g\.|\bsuch as|\bso\b|\beither\b|\bor\b(?! (?:more|less|better|fewer))",
                 clause,
             )
-            if said and not (
-                is_example or metres(clause) or any(used & set(f.readings) for f in said)
-            ):
+            if said and not (is_example or metres(clause) or any(map(used.intersection, said))):
                 return text
     return ""

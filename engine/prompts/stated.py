@@ -26,7 +26,7 @@ BOUND = re.compile(
     r"|\b(?:accurate|correct|precise|good|agree|agreement|care|checked|match|holds?) to"
     r"|\b(?:accuracy"
     r"|precision"
-    r"|margin) of"
+    r"|margin|(?<=a )difference|deviation|discrepancy) of"
     r"|\b(?:off|differ\w*|deviat\w+|errors?)\b[^.;\d]{0,40}?"
     r"(?:at most|up to|(?:more|less|greater|larger|bigger|worse) than|below|under|exceed\w*|<=?|≤)"
     r"(?: by)?|\b(?:allowance|latitude|wiggle room|(?:allowed|permitted|maximum) (?:error"
@@ -47,7 +47,8 @@ GRADING = re.compile(
     r"|\bours?\b"
     r"|may (?:be off|differ|deviate)|\(\s*(?:within|±|\+/-)|±|\+/-|\beach within|, within|\bfine\b"
     r"|\ballow|\bcounts?\b|give or take|leeway|should (?:be|lie|match|agree)|needs? to be|\bpass"
-    r"|\bgood to|\bis wrong|\b(?:relative|absolute) error|\b(?:abs|rel)\.? tol|latitude|permitted",
+    r"|\bgood to|\bis wrong|\b(?:relative|absolute) error|\b(?:abs|rel)\.? tol|latitude|permitted"
+    r"|\bno (?:problem|matter)|\bfrom rounding",
     re.IGNORECASE,
 )
 CONDITION = re.compile(

@@ -96,7 +96,10 @@ class Numbers:
             place = mine[0]
         elif finer := [place for place in asked if place > self.places]:
             # One number may end in a zero that was dropped. A whole column does not.
-            place = finer[0] if len(self.values) < 5 else self.places
+            may_have_dropped = len(self.values) < 5 and (
+                finer[0] == self.places + 1 or not is_floor
+            )
+            place = finer[0] if may_have_dropped else self.places
         elif asked and (is_floor or len(self.rivals) < 2 or self.places > ROUNDED_PLACES):
             place = asked[-1]
         else:

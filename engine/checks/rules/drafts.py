@@ -25,6 +25,11 @@ from engine.shapes.values import folded
 from engine.specs.brief import Brief
 
 SEQUENCE = re.compile(r"(?i)seq|order|position|rank|visit")
+AIM = re.compile(
+    r"(?i)\b(?:minimi[sz]|lowest|cheapest|shortest|as (?:low|small|short|cheap)\w* as"
+    r"|(?P<most>maximi[sz]|highest|greatest|as (?:high|large|much) as))"
+)
+GAP = re.compile(r"(?:within|more than|at most|up to) (\d+(?:\.\d+)?) ?%")
 CAPACITY = re.compile(r"(?i)capacity|max|limit|seats|budget|available|supply|stock")
 NEED = re.compile(r"(?i)need|required|demand|min")
 # A stated limit is taken for a rule's only if the expert's own answer comes this close to it.
@@ -183,7 +188,8 @@ class Drafter:
             for measure, amount in measures[:12]
             if amount != group or not group
         }
-        for said in limits.limits(self.brief.about(self.name), or_bare=True):
+        stated = limits.limits(self.brief.about(self.name), or_bare=True)
+        for said in {(each.value, each.is_upper): each for each in [*stated][::-1]}.values():
             found = []
             for (group, measure, amount), (least, most) in totals.items():
                 share = most / said.value if said.is_upper else said.value / (least or -1)
@@ -316,11 +322,11 @@ class Drafter:
                 is_meant = len(totals) == 1 or asks.shares_a_word(
                     text, each.name.removeprefix("total ")
                 )
-                if is_meant and (aim := re.search(r"(?i)\b(m(?:in|ax))imi[sz]", text)):
-                    gap = re.search(r"within (\d+(?:\.\d+)?) ?%", " ".join(sentences))
+                if is_meant and (aim := AIM.search(text)):
+                    gap = GAP.search(" ".join(sentences))
                     return each.model_copy(
                         update={
-                            "maximise": aim[1].lower() == "max",
+                            "maximise": bool(aim["most"]),
                             "gap": float(gap[1]) / 100 if gap else 0.0,
                         }
                     )

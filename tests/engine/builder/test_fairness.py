@@ -60,6 +60,18 @@ PLAIN = {
         [FEES.replace("1234.50", "1250")],
         [FEES.replace("1234.50", "1270")],
     ),
+    "a rounding for each column": (
+        "Send fees.csv. Give at least four decimals on mean, at least two on ratio.",
+        "mean,ratio\n25.0109,0.95\n",
+        ["mean,ratio\n25.01088,0.95376\n"],
+        ["mean,ratio\n25.011,0.95\n", "mean,ratio\n25.0109,0.96\n"],
+    ),
+    "a cent of slack": (
+        ASK + " Give euros and cents; a difference of one cent is no problem.",
+        FEES,
+        [FEES.replace("1234.50", "1234.51")],
+        [FEES.replace("1234.50", "1234.52")],
+    ),
     "ties in an order": (
         ASK + " Sort by fee, largest first.",
         FEES,
