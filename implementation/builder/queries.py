@@ -16,7 +16,8 @@ from engine.specs.settings import BaseCheck, OpenQuestion
 from engine.specs.wording import percent
 from implementation.builder.graders import Grader
 from implementation.builder.models import Example, Tryout
-from implementation.builder.sources import lacks_reference
+from implementation.builder.sources import files_in, lacks_reference
+from implementation.models import Package
 from submissions.assistant.models import Proposal
 
 ROLE_TONES = {"score": "info", "gate": "warn", "penalty": "bad"}
@@ -155,6 +156,14 @@ def judged_examples(grader: Grader) -> list[Judged]:
         is_misjudged = any(finding.blocking for finding in found)
         judged.append(Judged(each, variant, score, is_misjudged, found[0].message if found else ""))
     return judged
+
+
+def lacks_examples(grader: Grader, package: Package | None) -> bool:
+    return package is not None and any(
+        package.manifest.get(f"data/{package.slug}/{variant['name']}/examples/{path}") != hash_
+        for variant in grader.source["variants"]
+        for path, hash_ in files_in(variant["files"], "examples").items()
+    )
 
 
 def own_tryouts(grader: Grader) -> QuerySet[Tryout]:

@@ -28,7 +28,7 @@ from submissions.pages import render_task, task_view
 @task_view
 def overview(request: Request, access: Access) -> HttpResponse:
     grader = _opened(access)
-    checks = queries.listed_checks(grader)
+    checks, package = queries.listed_checks(grader), packages.current(access.task)
     return render_task(
         request,
         access,
@@ -42,7 +42,8 @@ def overview(request: Request, access: Access) -> HttpResponse:
         has_assistant=grader.is_draft and not why_unavailable(),
         references=grader.files("reference"),
         requirements=requirements(grader.spec) if grader.spec and checks else "",
-        package=packages.current(access.task),
+        package=package,
+        lacks_examples=not grader.is_draft and queries.lacks_examples(grader, package),
         form=forms.TryForm(grader=grader),
         no_model=why_unavailable(reference=True) if grader.spec and grader.spec.model_share else "",
     )

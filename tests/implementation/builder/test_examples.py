@@ -2,11 +2,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.errors import Forbidden, Invalid, Refused
-from implementation.builder import builds, examples, sources
+from implementation.builder import builds, examples, queries, services, sources
 from submissions import revisions
 from submissions.lifecycle import Seen
 from submissions.models import Task
-from tests.factories import REFERENCE, draft_task, fresh, person, run_jobs, seat
+from tests.factories import REFERENCE, accepted_task, draft_task, fresh, person, run_jobs, seat
 from tests.implementation.builder.test_services import TABLE, grader
 
 pytestmark = pytest.mark.django_db
@@ -87,3 +87,13 @@ def test_one_file_cannot_be_both_right_and_wrong(task):
 
     with pytest.raises(Refused, match="kept already, as the right example “swapped”"):
         keep(task, SWAPPED, "other", is_right=False)
+
+
+def test_the_engineers_package_lacks_an_example_until_it_is_built_again():
+    task = accepted_task(engineer=(engineer := person("engineer")), grader_spec={"checks": [TABLE]})
+    packages = [services.build_package(task, by=engineer)]
+
+    keep(task, SWAPPED, "swapped", by=engineer)
+    packages.append(services.build_package(task, by=engineer))
+
+    assert [queries.lacks_examples(grader(task, engineer), p) for p in packages] == [True, False]

@@ -30,7 +30,7 @@ def llama():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [HOME / "server/bin/llama-server", "--model", HOME / "model.gguf", "--offline"]
-    command += f"--host 127.0.0.1 --port {port} --no-webui --ctx-size 4096 --parallel 1".split()
+    command += f"--host 127.0.0.1 --port {port} --no-webui --ctx-size 8192 --parallel 1".split()
     command += ["--threads", "1", "--temp", "0", "--repeat-penalty", "1.3"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
