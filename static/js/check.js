@@ -11,7 +11,7 @@ function explain(row) {
   const name = box("[list=names]")?.value;
   const known = [...document.getElementById("names").options].find((each) => each.value === name);
   const note = (what) => row.querySelector(`:scope > .spread [data-${what}]`);
-  note("samples").textContent = known?.text ? `Holds ${known.text}` : "";
+  note("samples").textContent = known?.text ? `Such as ${known.text}` : "";
 
   const [absolute, relative] = [box("[name$=-absolute]"), box("[name$=-relative]")];
   if (!absolute) return;
@@ -20,6 +20,8 @@ function explain(row) {
     show(each, measured);
     each.disabled = !measured;
   }
+  const unit = box("[name$=-unit]");
+  if (unit) show(unit, measured || unit.value);
   let example = "";
   if (measured && known?.dataset.figure) {
     const figure = Number(known.dataset.figure);
