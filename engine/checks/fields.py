@@ -111,6 +111,7 @@ class JsonCheck(BaseCheck):
             file=name,
             fields=fields or [JsonField(path=path) for path in found],
             match_by=", ".join(dict.fromkeys(keys)),
+            match_case=brief.case_counts(name),
             any_order=bool(lists) and not ordered and bool(is_free or not is_series),
         )
         proposal.checks.append(check)

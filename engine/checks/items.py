@@ -55,7 +55,8 @@ class SetCheck(BaseCheck):
         is_short = all(len(item.split()) <= 6 and item[0] != "#" for item in items)
         if len(items) < 2 or not is_short or len(set(items)) < len(items):
             return None
-        proposal = Proposal([cls(file=name, commas=commas, ordered=bool(brief.order(name)))])
+        ordered, match_case = bool(brief.order(name)), brief.case_counts(name)
+        proposal = Proposal([cls(file=name, commas=commas, ordered=ordered, match_case=match_case)])
         if not all(map(brief.is_given, items[:20])) and not brief.says(
             r"\b(?:per|a|each) line", name
         ):

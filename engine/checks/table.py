@@ -16,7 +16,6 @@ from engine.formats import format_of, read_as, read_table, shape_of
 from engine.grading import records as rows
 from engine.grading.records import Record
 from engine.grading.work import Outcome, Settings, Work, raw, reference_name, tally
-from engine.prompts import asks
 from engine.prompts.prompt import name_pattern
 from engine.shapes.documents import Document
 from engine.shapes.leaves import number
@@ -44,7 +43,8 @@ WANTS_TOTAL = (
 )
 ORDER_WORD = re.compile(r"(?i)\b(?:sort|order|rank|first)")
 EXCUSES_TOTAL = (
-    r"\b(?:optional|fine|welcome|ok|okay|if you|may|can|feel free|ignored?|harmless|mind|no)\b"
+    r"\b(?:optional|fine|welcome|ok|okay|if you|may|can|feel free|ignored?|harmless|mind|no"
+    r"|need ?not|mine|my|or not|up to you|either|whether)\b|n't\b(?! forget)"
 )
 
 
@@ -163,7 +163,7 @@ class TableCheck(BaseCheck):
                 allow_extra=bool(book.keys) and table.sheet == "definitions",
                 totals_optional=bool(totals) and not is_wanted,
                 any_headings=bool(brief.text) and not is_named,
-                match_case=bool(brief.says(asks.CASE_COUNTS, name)),
+                match_case=brief.case_counts(name),
             )
         )
 

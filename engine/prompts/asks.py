@@ -21,6 +21,10 @@ MANY_ANSWERS = re.compile(
     r"|\b(?:\w+est|most|least) (?:\w+ ){0,4}(?:you can|possible)\b"
     rf"|\b(?:several|many|multiple|more than one|lots of|plenty of|other) (?:\w+ ){{0,2}}{ANSWER}\b"
     r"|(?:\bneed ?not|\bneedn't|n't (?:have|need) to) (?:match|be the (?:same|best))"
+    r"|\bkeep\w* (?:\w+ ){1,3}(?:down|low|to a minimum)\b"
+    r"|\b(?:anything|any \w+|or) (?:cheaper|shorter|quicker|faster)\b|\bcheapest (?:way|set"
+    r"|\w+ that)"
+    r"|\d ?% (?:\w+er|more|less|worse|above|over)\b[^.;]{0,40}\b(?:mine|ours|benchmark|best|accept)"
     r"|\b(?:labels|numbering) (?:themselves )?do(?:es)? ?(?:not|n't) matter"
     r"|\b(?:number|label) (?:the \w+|them) (?:how(?:ever)?|as) you",
     re.IGNORECASE,
@@ -29,7 +33,8 @@ PLANNING = re.compile(
     r"\b(?:plan|schedule|rot[ae]|roster|timetable|assign|allocate|pack|route|seat|spread"
     r"|distribute|share out|divvy|pair (?:up|each|them)|lay out|put together|come up with|arrange"
     r"|draw up)\b"
-    r"|\b(?:choose|pick|select|decide|work out|tell me) (?:which|who|a set|\d+|the \w+ to)\b"
+    r"|\b(?:choose|pick|select|decide|work out|tell me) (?:which|who|a set|\d+"
+    r"|the \w+ (?:so as )?to)\b"
     r"|\b(?:split|divide|put|sort|group|load|place|fit|give|book) (?:\w+ ){1,4}(?:into|onto|among"
     r"|across|between)\b",
     re.IGNORECASE,
@@ -85,9 +90,17 @@ NO_NEED_OF_FORMULAS = (
     r"|\bno (?:need for )?formula|\bformula\w* (?:are |is )?(?:not |n't )(?:needed|required)"
     r"|\b(?:not|n't) need (?:\w+ )?formula|\bformula\w* (?:are )?(?:optional|fine)"
 )
-CASE_COUNTS = (
+CASE_COUNTS = re.compile(
     r"(?<!not )\bcase[- ]sensitive|\b(?:must be|write \w+|all) in (?:upper|lower)[- ]?case"
-    r"|\b(?:case|capitali[sz]ation) (?:matters|counts)|\bsoft[- ]mask"
+    r"|\b(?:case|capitali[sz]ation) (?:matters|counts)|\bsoft[- ]mask",
+    re.IGNORECASE,
+)
+NAMES_A_CASE = re.compile(
+    r"(?i)\b(?:(?:upper|lower|title)[- ]?cas(?:e|ed|ing)|capitals|capital letters)\b"
+)
+ANY_CASE = re.compile(
+    r"(?i)\b(?:or|either|and (?:upper|lower)|compar|match|ignor|treat|same|mix|some|may|fine|matter"
+    r"|mind|care|regardless|count)(?:[a-z]?|ing|ed|times)\b"
 )
 CHANGE = r"\b(?:chang|flex|overtyp|edit|alter|tweak|vary|adjust|try|play with|updat|sensitiv)"
 PERIODS = (
@@ -158,7 +171,30 @@ def has_many_answers(sentences: Sequence[str], *, is_arrangement: bool) -> bool:
 
 def wants_order(text: str) -> bool:
     clauses = re.split(r";|\(|,? (?=(?:ties|with ties|but)\b)", text)
-    return any(ORDER.search(part) and not NO_ORDER.search(part) for part in clauses)
+    return any(map(_demands_order, clauses))
+
+
+def _demands_order(clause: str) -> bool:
+    """One order, and no choice of two. "Sort it as you see fit" says by nothing."""
+    found = ORDER.search(clause)
+    if not found or NO_ORDER.search(clause):
+        return False
+    is_choice = re.search(
+        r"(?i)\b(?:either|or)\b(?: \S+){0,2} ?$", clause[: found.start()]
+    ) or re.match(
+        r"(?i)(?: \S+){0,2},? or (?!(?:\w+ )?(?:ties?|equal|if|where)\b)", clause[found.end() :]
+    )
+    is_bare = len(ORDER.findall(clause)) == 1 and re.match(
+        r"(?i)sort(?!.*\b(?:by|on|first|last)\b).*\byour?\b", clause[found.start() :]
+    )
+    return not (is_choice or is_bare)
+
+
+def wants_case(text: str) -> bool:
+    """Whether letter case is part of the answer, and not of how the input is to be matched."""
+    return bool(
+        CASE_COUNTS.search(text) or (NAMES_A_CASE.search(text) and not ANY_CASE.search(text))
+    )
 
 
 def is_free(sentences: Iterable[str], name: str, others: Collection[str]) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
-from engine.prompts.precision import COUNTS, count
+from engine.prompts.precision import COUNTS, SETTLES, count
 from engine.shapes.figures import figures
 
 DIRECTIONS = [
@@ -85,7 +86,10 @@ def most(sentences: Iterable[str], things: str) -> int:
 def thresholds(sentences: Iterable[str]) -> dict[str, float]:
     """Each metric that is held to a figure. A share is between 0 and 1."""
     found: dict[str, float] = {}
-    for text in sentences:
+    for text, following in pairwise([*sentences, ""]):
+        # "I will compute the RMSE. Up to 2.5 is good enough."
+        if not any(figures(text)) and SETTLES.search(following) and not METRIC.search(following):
+            text = f"{text} {following}"
         text = re.sub(r"(?i)(?<=ndcg) ?(?:@|at) ?\d+", "", text)
         names = [(m.start(), m.end(), m.lastgroup or "") for m in METRIC.finditer(text)]
         stated = [

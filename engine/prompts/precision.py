@@ -28,7 +28,7 @@ SETTLES = re.compile(
     r"\b(?:is|are|'s|be) (?:all |quite |perfectly )?(?:fine|ok|okay|acceptable|plenty|enough"
     r"|sufficient|ample|no (?:problem|matter|issue))\b"
     r"|\b(?:will|would|'ll) (?:do|accept|take|suffice|settle)\b|\b(?:good|close|near) enough"
-    r"|\bI accept"
+    r"|\bI accept|\b(?:will|would) be accepted"
     r"|\b(?:content|happy|satisfied) with|\bonly care|\btolera(?:te|nce)|\bagree(?:ment)? (?:to"
     r"|within)",
     re.IGNORECASE,

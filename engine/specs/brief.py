@@ -218,6 +218,9 @@ class Brief:
             is_arrangement = not fractions or fractions <= self.input_figures
         return asks.has_many_answers(self.about(file), is_arrangement=is_arrangement)
 
+    def case_counts(self, file: str) -> bool:
+        return any(map(asks.wants_case, self.about(file)))
+
     def order(self, file: str) -> str:
         """The sentence that asks for the rows or items in some order, if one does."""
         said = stance(self.prompt, "row_order", file)

@@ -26,7 +26,8 @@ from engine.specs.brief import Brief
 
 SEQUENCE = re.compile(r"(?i)seq|order|position|rank|visit")
 AIM = re.compile(
-    r"(?i)\b(?:minimi[sz]|lowest|cheapest|shortest|as (?:low|small|short|cheap)\w* as"
+    r"(?i)\b(?:minimi[sz]|lowest|cheapest|shortest|keep\w* (?:\w+ ){1,3}down|as (?:low|small|short"
+    r"|cheap)\w* as"
     r"|(?P<most>maximi[sz]|highest|greatest|as (?:high|large|much) as))"
 )
 GAP = re.compile(r"(?:within|more than|at most|up to) (\d+(?:\.\d+)?) ?%")

@@ -79,6 +79,26 @@ PLAIN = {
         [HEAD + ELM + ASH + OAK],
     ),
     "no order": (ASK + " Sorted or not, either is fine.", FEES, [HEAD + ELM + ASH + OAK], []),
+    "the solver's order": (ASK + " Sort it as you see fit.", FEES, [HEAD + ELM + ASH + OAK], []),
+    "a choice of orders": (
+        ASK + " Input order or soonest first, I'm easy.",
+        FEES,
+        [HEAD + ELM + OAK + ASH],
+        [],
+    ),
+    "a total row that is excused": (
+        ASK + " Mine has a total row, but you needn't.",
+        FEES + "Total,,1249.00\n",
+        [FEES],
+        [],
+    ),
+    "a letter case that is asked for": (
+        ASK + " Put each client in lower case.",
+        FEES.lower(),
+        [],
+        [FEES],
+    ),
+    "a letter case that is not": (ASK + " Upper or lower case will do.", FEES.lower(), [FEES], []),
     "free headings": (
         "Send fees.csv with what each owes.",
         FEES,
@@ -161,6 +181,7 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             {"a.json": '{"mon": ["Ash"], "tue": ["Elm", "Oak"]}'},
             "Could another answer",
         ),
+        (ASK + " Keep the total fee down.", {"fees.csv": FEES}, "Could another answer"),
         (ASK + " Forecast them.", {"fees.csv": FEES}, "May fees.csv differ from yours?"),
         (
             ASK + " I am happy with 85 in the score.",
@@ -178,7 +199,7 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             "holds figures where a table has headings",
         ),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_where_it_cannot_tell_it_asks(prompt, reference, asked):
     job = Job(prompt, reference, CLIENTS)
