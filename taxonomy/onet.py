@@ -91,7 +91,9 @@ def _open(source: Path | IO[bytes]) -> Iterator[Files]:
     except OSError as error:
         raise Invalid(f"{source} cannot be read: {error.strerror}.") from None
     with archive:
-        names = [name for name in archive.namelist() if PurePosixPath(name).name]
+        names = [
+            name for name in archive.namelist() if PurePosixPath(name).name and name[-1] != "/"
+        ]
         yield _by_name(zipfile.Path(archive, name) for name in names)
 
 

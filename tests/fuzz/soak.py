@@ -19,6 +19,7 @@ from pkgutil import resolve_name
 
 import django
 
+from engine import capped
 from engine.capped import Cap, OverCap
 from engine.errors import Invalid
 from tests.fuzz.damage import damage
@@ -70,6 +71,7 @@ def soak(target, seconds, folder):
 
 
 if __name__ == "__main__":
+    capped.KEPT_UP_TO *= 4  # Here the helper holds every library and sample at once.
     saved = Path(tempfile.mkdtemp(prefix="fivegate-fuzz-"))
     print(f"Failing inputs go to {saved}", file=sys.stderr)
     for each in sys.argv[2:] or [*RENDERERS, *READERS]:

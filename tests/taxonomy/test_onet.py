@@ -59,3 +59,10 @@ def test_a_faulty_table_is_refused_with_the_cause(release_zip, rows, message):
 def test_a_download_that_was_cut_short_is_refused(release_zip):
     with pytest.raises(Invalid, match="not a zip file, or it is cut short"):
         read_release(io.BytesIO(release_zip().read_bytes()[:-40]))
+
+
+def test_a_folder_with_a_tables_name_is_no_table(release_zip):
+    path = release_zip({"Technology Skills.txt": None, "Technology Skills.txt/": b""})
+
+    with pytest.raises(Invalid, match=r"There is no Technology Skills\.txt"):
+        read_release(io.BytesIO(path.read_bytes()))
