@@ -1,8 +1,10 @@
 """NumPy's files of one array (NPY) or several (NPZ)."""
 
 import io
+import math
 from typing import Any
 
+from engine.errors import Invalid
 from engine.shapes.arrays import Arrays
 from engine.shapes.folders import ZIP_MAGIC, unzipped, zipped
 
@@ -21,15 +23,19 @@ def recognises(data: bytes) -> bool:
 
 
 def read(data: bytes, name: str) -> Arrays:
-    import numpy as np
-
     members = unzipped(data) if data.startswith(ZIP_MAGIC) else {"": data}
-    return Arrays(
-        {
-            member.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(content))
-            for member, content in members.items()
-        }
-    )
+    return Arrays({member.removesuffix(".npy"): _array(each) for member, each in members.items()})
+
+
+def _array(data: bytes) -> Any:
+    """NumPy sets aside whatever memory the header asks for, before it reads."""
+    from numpy.lib import format as npy
+
+    is_first = npy.read_magic(file := io.BytesIO(data)) == (1, 0)
+    shape, _, kind = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+    if math.prod(shape) * max(kind.itemsize, 1) > len(data):
+        raise Invalid("It is cut short: it holds fewer values than its header says.")
+    return npy.read_array(io.BytesIO(data))
 
 
 def write(shape: Arrays, like: bytes) -> bytes:

@@ -23,6 +23,7 @@ FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 NO_RESULT = re.compile(rb"(?:</(?:\w+:)?f>|<f [^>]*/>)(?:<v ?/>|<v></v>)?</(?:\w+:)?c>")
 ERRORS = {"Div": "#DIV/0!", "Na": "#N/A", "Name": UNCALCULATED, "NImpl": UNCALCULATED}
 SECONDS = 60
+MAX_COLUMNS = 16_384
 
 
 class Calculator:
@@ -129,6 +130,8 @@ def _extent(parts: list[bytes]) -> tuple[int, int]:
     """The most rows and columns of any sheet. Each is read as a full grid, so that is bounded."""
     height = width = cells = 0
     for part in parts:
+        if part.count(b"<c") > MAX_COLUMNS * (part.count(b"<row") + 1):
+            raise Invalid(f"It has a row of more than {MAX_COLUMNS:,} cells, as no workbook can.")
         filled = FILLED_CELL.findall(part)
         rows = max((int(row) for _, row in filled), default=part.count(b"</row>"))
         letters = {column.decode() for column, _ in filled}

@@ -123,3 +123,18 @@ def test_an_archive_with_a_picture_in_it_is_not_said_to_be_searched_whole():
     text, is_whole = all_text(out, "a.zip", 1000)
 
     assert ("Call us" in text, is_whole) == (True, False)
+
+
+def test_an_array_whose_header_claims_more_than_it_holds_is_refused():
+    data = SAMPLES["a.npy"].replace(b"(2, 3), }         ", b"(2, 4294967296), }")
+
+    with pytest.raises(Invalid, match="fewer values than its header says"):
+        formats.read(data, "a.npy")
+
+
+def test_a_row_wider_than_any_workbooks_is_refused():
+    parts, sheet = unzipped(workbook(Data=[["a"], [1]])), "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace(b"</row>", b"<c/>" * 100_000 + b"</row>", 1)
+
+    with pytest.raises(Invalid, match="more than 16,384 cells"):
+        formats.read(zipped(parts), "a.xlsx")
