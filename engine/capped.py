@@ -185,5 +185,7 @@ def _answer(cap: Cap, call: bytes) -> bytes:
         if not isinstance(error, Invalid):
             error.add_note(traceback.format_exc())
         return pickle.dumps(("raised", error))
+    except BaseException:  # Such as a panic in a library that is written in Rust.
+        return pickle.dumps(("crashed", None))
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)

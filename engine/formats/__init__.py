@@ -134,7 +134,10 @@ def guarded(form: ModuleType, reader: Callable[[bytes, str], S], data: bytes, na
         return reader(data, name)
     except (ImportError, MemoryError, CannotGrade):
         raise
-    except Exception as error:  # A damaged file can raise nearly anything in a library.
+    except BaseException as error:  # A damaged file can raise nearly anything in a library.
+        # That includes Rust's panic, which is no Exception and cannot be imported.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         raise _refusal(error, name, form.NAME) from None
 
 
@@ -148,7 +151,7 @@ def _require_readable(data: bytes, name: str, limit: int, kind: str) -> None:
         )
 
 
-def _refusal(error: Exception, name: str, kind: str) -> Invalid:
+def _refusal(error: BaseException, name: str, kind: str) -> Invalid:
     if not isinstance(error, Invalid):
         return Invalid(f"{name} is damaged, or is not {kind}. Save it again.")
     message = str(error)

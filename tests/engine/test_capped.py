@@ -1,5 +1,6 @@
 import os
 import re
+import sys
 from contextlib import suppress
 
 import pytest
@@ -25,6 +26,8 @@ def test_a_refusal_and_a_fault_both_reach_the_caller():
         CAP.run(parse, b"{")
     with pytest.raises(ValueError, match="invalid literal"):
         CAP.run(int, "x")
+    with pytest.raises(OverCap, match="stopped the program"):
+        CAP.run(sys.exit, 1)
 
 
 def hoard():

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from datetime import date
 
 import pytest
 
@@ -137,4 +138,13 @@ def test_a_row_wider_than_any_workbooks_is_refused():
     parts[sheet] = parts[sheet].replace(b"</row>", b"<c/>" * 100_000 + b"</row>", 1)
 
     with pytest.raises(Invalid, match="more than 16,384 cells"):
+        formats.read(zipped(parts), "a.xlsx")
+
+
+def test_a_date_that_makes_the_library_panic_is_damage():
+    parts = unzipped(workbook(Data=[["due"], [date(2024, 1, 1)]]))
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace(b"45292", b"-inf")
+
+    with pytest.raises(Invalid, match="is damaged"):
         formats.read(zipped(parts), "a.xlsx")
