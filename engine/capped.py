@@ -6,6 +6,7 @@ The function must be importable without Django being set up, and its arguments a
 pickle. This guards against cost and crashes. It is no sandbox: no user's code may run here.
 """
 
+import gc
 import os
 import pickle
 import resource
@@ -160,7 +161,13 @@ def _environment() -> dict[str, str]:
     return given | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TMPDIR": gettempdir()}
 
 
+def collect_rarely() -> None:
+    """At Python's default, a third of the time to read a long table goes on looking for cycles."""
+    gc.set_threshold(100_000)
+
+
 def serve(descriptor: int) -> None:
+    collect_rarely()
     _Helper.is_this_process = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # For the case that the caller dies, and stops watching.

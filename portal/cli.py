@@ -6,11 +6,13 @@ import sys
 from importlib import import_module
 
 from engine import scratch
+from engine.capped import collect_rarely
 from engine.errors import Invalid
 from portal import commands
 
 
 def main(argv: list[str] | None = None) -> int:
+    collect_rarely()
     argv = sys.argv[1:] if argv is None else argv
     modules = {
         module.name.rstrip("_").replace("_", "-"): module.name

@@ -53,7 +53,7 @@ def _promises(task: TaskSource, spec: GraderSpec, variant: VariantSource) -> dic
     each = [one for check in spec.checks for one in check.each(variant)]
     for file in dict.fromkeys(in_archive(check.file)[0] for check in each):
         checks = [check for check in each if in_archive(check.file)[0] == file]
-        promises = [check.promise(variant) if check.file == file else None for check in checks]
+        promises = [check.promised(variant) if check.file == file else None for check in checks]
         allowed = frozenset.intersection(*(p.allowed if p else frozenset() for p in promises))
         # The audit demands content of each file listed here, and one that only forbids has none.
         if not all(check.only_forbids for check in checks):

@@ -65,10 +65,11 @@ def made(spec: GraderSpec, variant: VariantSource, correct: Files) -> dict[str, 
         ]
         for one in check.each(variant)[:3]:
             name, member = in_archive(one.file)
-            is_probed = not member and one.asks_for_perfection and one.promise(variant)
-            for sample in (
-                () if is_probed or len(content(correct[name])) > LARGEST else _samples(one, variant)
+            if len(content(correct[name])) > LARGEST or (
+                not member and one.asks_for_perfection and one.promised(variant)
             ):
+                continue
+            for sample in _samples(one, variant):
                 data = (
                     _packed(content(correct[name]), name, member, sample.content)
                     if member

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
-from itertools import combinations
+from itertools import combinations, repeat
 from typing import Any, NamedTuple
 
 from engine.errors import Invalid
@@ -71,15 +71,12 @@ def records_of(table: Table, name: str, check: Settings) -> list[Record]:
         return [Record(number, number, {}, {}) for number in table.row_numbers]
     key_values = [held for column, held in zip(columns, values, strict=True) if column.get("key")]
     keys = zip(*key_values, strict=True) if key_values else range(len(table.rows))
-    rows = zip(
-        table.row_numbers, keys, zip(*texts, strict=True), zip(*values, strict=True), strict=True
-    )
-    return [
-        Record(
-            number, key, dict(zip(names, typed, strict=True)), dict(zip(names, held, strict=True))
-        )
-        for number, key, typed, held in rows
-    ]
+
+    def by_row(by_column: list[list[Any]]) -> Iterator[dict[str, Any]]:
+        return map(dict, map(zip, repeat(names), zip(*by_column, strict=True)))
+
+    typed = table.rows if list(headings.values()) == names == table.columns else by_row(texts)
+    return list(map(Record, table.row_numbers, keys, typed, by_row(values)))
 
 
 def without_units(table: Table) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from engine import formats
@@ -201,13 +201,19 @@ class Brief:
 
     def totals(self, table: Table) -> list[int]:
         """Its rows of totals. One that the input has too, such as a firm called Total, is data."""
-        cells = set().union(*self.input_columns.values()) - {"total"}
+        labels = {at: folded(table.rows[at][table.columns[0]]) for at in total_rows(table)}
         return [
-            at for at in total_rows(table) if folded(table.rows[at][table.columns[0]]) not in cells
+            at
+            for at, label in labels.items()
+            if label == "total" or not self.are_input_values([label])
         ]
 
     def has_many_answers(self, file: str) -> bool:
-        is_arrangement = False
+        said = partial(asks.has_many_answers, self.about(file))
+        return said(is_arrangement=False) or (said(is_arrangement=True) and self._arranges(file))
+
+    def _arranges(self, file: str) -> bool:
+        """Whether the expert's answer holds no fraction that was worked out."""
         with suppress(Invalid):
             cells = (
                 cell
@@ -215,8 +221,8 @@ class Brief:
                 for cell in row.values()
             )
             fractions = {abs(value) for cell in cells if "." in cell and (value := number(cell))}
-            is_arrangement = not fractions or fractions <= self.input_figures
-        return asks.has_many_answers(self.about(file), is_arrangement=is_arrangement)
+            return not fractions or fractions <= self.input_figures
+        return False
 
     def case_counts(self, file: str) -> bool:
         return any(map(asks.wants_case, self.about(file)))

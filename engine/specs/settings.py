@@ -249,6 +249,13 @@ class BaseCheck(Part):
         """None where slight damage may rightly pass. `samples` then show that it works."""
         return None
 
+    def promised(self, variant: VariantSource) -> Promise | None:
+        """The same, worked out once, since that reads the whole reference."""
+        if (key := self.model_dump_json()) not in variant.promises:
+            variant.promises[key] = self.promise(variant)
+        found: Promise | None = variant.promises[key]
+        return found
+
     def samples(self, variant: VariantSource) -> Iterator[Sample]:
         yield from ()
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from engine.errors import Invalid
 from engine.grading.work import fitting, in_archive, members
@@ -23,6 +25,10 @@ class VariantSource:
     values: Mapping[str, str] = field(default_factory=dict)
     examples: Files = field(default_factory=dict)
     """Answers that were judged by a person: right/NAME/FILE and wrong/NAME/FILE."""
+
+    @cached_property
+    def promises(self) -> dict[str, Any]:
+        return {}
 
     def has(self, name: str) -> bool:
         """Whether the reference has this file, or files that fit this pattern."""
