@@ -1,6 +1,7 @@
 import os
 import re
 import sys
+import time
 from contextlib import suppress
 
 import pytest
@@ -48,3 +49,15 @@ def test_memory_is_capped_even_where_the_reader_would_carry_on(call):
 def test_time_is_capped_even_in_native_code():
     with pytest.raises(OverCap, match=r"takes more than 0\.1 s"):
         Cap("notes.txt", 0, most_seconds=0.1).run(re.findall, "(a+)+b", "a" * 99)
+
+
+def test_a_pulse_that_raises_stops_the_work():
+    def pulse():
+        raise KeyboardInterrupt
+
+    helper = CAP.run(os.getpid)
+    with pytest.raises(KeyboardInterrupt):
+        Cap("book.xlsx", 16_000, pulse=pulse).run(time.sleep, 600)
+
+    with pytest.raises(ProcessLookupError):
+        os.kill(helper, 0)
