@@ -92,6 +92,8 @@ def propose_for(brief: Brief, name: str) -> Proposal:
     proposal = brief.propose(first)
     for check in proposal.checks:
         check.file, check.title = name, check.title.replace(first, name)
+    if first != name:
+        proposal.checks = [check.for_files(brief.variant) for check in proposal.checks]
     if not (proposal.checks or proposal.questions):
         exact = {"kind": "exact", "file": name, "compare": "bytes"}
         choices = [

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import repeat
 from typing import Literal, NamedTuple, Self
 
 from pydantic import model_validator
@@ -208,9 +209,22 @@ def statements(document: Document, options: list[str]) -> Iterator[Statement]:
                 label = f"{row[0]}, {heading}"
                 yield from (Statement(found, label, named(label)) for found in figures(cell, units))
         for sentence in sentences_of(block.text):
-            yield from (
-                Statement(found, sentence, named(sentence)) for found in figures(sentence, units)
-            )
+            stated, about = list(figures(sentence, units)), named(sentence)
+            owners = _in_turn(sentence, stated, about) or [about] * len(stated)
+            yield from map(Statement, stated, repeat(sentence), owners)
+
+
+def _in_turn(sentence: str, stated: list[Figure], options: list[str]) -> list[list[str]]:
+    """Each figure's own option, where they alternate: "Lease costs £5, and Buy £7"."""
+    places = sorted(
+        (m.start(), option) for option in options for m in mentions(option).finditer(sentence)
+    )
+    if len(places) != len(stated):
+        return []
+    starts = [
+        at for (place, _), found in zip(places, stated, strict=True) for at in (place, found.start)
+    ]
+    return [[option] for _, option in places] if starts == sorted(starts) else []
 
 
 def _read(data: bytes, name: str) -> Document:

@@ -31,6 +31,12 @@ SEVERAL = (
     r"(?i)\band (?:also )?(?:how many|the (?:number|count)|what|which)|\bboth\b|\b(?:two"
     r"|three) (?:numbers|figures|things)|\bhow many\b.*\band\b"
 )
+CONCLUDES = re.compile(
+    r"(?i)\b(?:answer|therefore|so|thus|final|result|order|need|corrected|actually)\b|\*\*"
+)
+ASIDE = re.compile(
+    r"(?i)\(|\b(?:net|before|without|excl\w+|not|if|would|than|versus|compared|last|round\w*|plus)\b"
+)
 MOST_RIVALS = 3
 MOST_WORDS = 60
 
@@ -211,6 +217,15 @@ def _among(
     gaps = (text[min(a.end, b.end) : max(a.start, b.start)] for a in right for b in others)
     if len({each.value for each in rivals}) > MOST_RIVALS or any(map(HEDGE.fullmatch, gaps)):
         raise Invalid(f"{where} offers more than one answer.")
+    # The right figure may be only a step towards another, which the last sentence concludes with.
+    *earlier, last = re.split(r"(?<=[.!?])\s+|\n", text)
+    is_concluded = (
+        CONCLUDES.search(last)
+        and not ASIDE.search(last)
+        and not any(map(CONCLUDES.search, earlier))
+    )
+    if is_concluded and right[-1].end <= len(text) - len(last) and found[-1] in rivals:
+        return _as_meant(found[-1])
     return min(right[0].readings, key=lambda got: abs(got - want))
 
 

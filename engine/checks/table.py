@@ -167,6 +167,15 @@ class TableCheck(BaseCheck):
             )
         )
 
+    def for_files(self, variant: VariantSource) -> Self:
+        for name in variant.matching(self.file) if self.keys else ():
+            table = read_table(variant.read(name), name, sheet=self.sheet)
+            keys = [(*(row.get(key) for key in self.keys),) for row in table.rows]
+            if len(set(keys)) < len(keys):
+                columns = [column.model_copy(update={"key": False}) for column in self.columns]
+                return self.model_copy(update={"columns": columns, "any_order": not self.ordered})
+        return self
+
     def compiled(self) -> dict[str, Any]:
         settings = super().compiled()
         return settings | {

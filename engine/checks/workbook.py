@@ -126,10 +126,8 @@ class WorkbookCheck(BaseCheck):
             is_period = text.isdigit() and re.search(asks.PERIODS, label, re.IGNORECASE)
             is_size = is_period and (formulas >= 2 * value or 1900 < value < 2100)
             if is_given and value and not is_size:
-                after = model.changed(
-                    [cell], _factors(float(text))[0], [each.label for each in self.results]
-                )
-                found += [(not is_wished, label)] * (after != before)
+                after = model.scenarios(cell, [each.label for each in self.results])
+                found += [(not is_wished, label)] * any(each != before for each in after.values())
         return [label for _, label in sorted(found, key=lambda pair: pair[0])][:MOST_ASSUMPTIONS]
 
     def sentences(self) -> Iterator[str]:
@@ -278,6 +276,17 @@ class Model:
                 self.calculator.put(*cell, float(self.cells[cell]))
             self.calculator.calculate()
 
+    def scenarios(self, cell: Cell, labels: list[str]) -> dict[float, list[str]]:
+        """The results by factor. A floor or a cap that is not reached is moved until it is."""
+        before = list(map(self.result, labels))
+        found = {by: self.changed([cell], by, labels) for by in _factors(float(self.cells[cell]))}
+        for factor in (
+            (2.0, 0.5, 5.0, 0.2) if all(each == before for each in found.values()) else ()
+        ):
+            if (after := self.changed([cell], factor, labels)) != before:
+                return {factor: after}
+        return found
+
     def holding(self, value: float, label: str) -> list[Cell]:
         """The typed cells with this value, perhaps in per cent or thousands, likeliest first."""
 
@@ -332,8 +341,9 @@ async def grade(check: Settings, work: Work) -> Outcome:
             ]
             if not cells or not (value := float(model.cells[cells[0]])):
                 raise Invalid(f"{name} has no typed number, other than 0, beside {quoted(label)}.")
-            for factor in _factors(value):
-                scenarios.append((label, value, factor, model.changed(cells[:1], factor, labels)))
+            scenarios += [
+                (label, value, *each) for each in model.scenarios(cells[0], labels).items()
+            ]
         return list(map(model.result, labels)), scenarios
 
     want, scenarios = await work.expected(reference_name(check), read_reference)

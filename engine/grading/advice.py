@@ -19,7 +19,7 @@ URGES = re.compile(
     r"|go(?:ing)? (?:with|for|ahead)|proceed|opt for|prefer|urge|suggest|endors|adopt|decision"
     r"|verdict"
     r"|conclu(?:sion|de)|roll(?:ing)? out|ship|launch|switch to|pick|favou?r|we (?:will|must)"
-    r"|let's|ought)",
+    r"|let's|ought|our call|to (?:accept|take|back)\b)",
     re.IGNORECASE,
 )
 PRAISES = re.compile(r"\b(?:best|better|winner|wins|right (?:one|option|call)|way to go)\b", re.I)

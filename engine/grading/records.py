@@ -158,6 +158,10 @@ def described(table: Table, free: Sequence[str] = ()) -> list[dict[str, Any]]:
 def _type(cells: set[str], notation: Notation) -> dict[str, str]:
     if not cells or any(re.fullmatch(r"0\d+|\+\d{7,}", cell) for cell in cells):
         return {"type": "text"}
+    # 1950.1 beside 1950.10 is a code.
+    dotted = [cell for cell in cells if re.fullmatch(r"\d+\.\d*[1-9]0*", cell)]
+    if len(dotted) == len(cells) > len({cell.rstrip("0") for cell in dotted}):
+        return {"type": "text"}
     units = {found[1] if (found := WITH_UNIT.fullmatch(cell)) else "" for cell in cells}
     unit = units.pop() if len(units) == 1 and any(" " in c or "." in c for c in cells) else ""
     with suppress(Invalid):

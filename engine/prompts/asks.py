@@ -21,6 +21,8 @@ MANY_ANSWERS = re.compile(
     r"|\b(?:\w+est|most|least) (?:\w+ ){0,4}(?:you can|possible)\b"
     rf"|\b(?:several|many|multiple|more than one|lots of|plenty of|other) (?:\w+ ){{0,2}}{ANSWER}\b"
     r"|(?:\bneed ?not|\bneedn't|n't (?:have|need) to) (?:match|be the (?:same|best))"
+    r"|(?:\bnot|n't) (?:care|mind) (?:which|who|what) (?:\w+ )?(?:goes|gets|does|sits|takes)"
+    r"|\b(?:so|as) long as (?:\w+ ){1,3}fits?\b"
     r"|\bkeep\w* (?:\w+ ){1,3}(?:down|low|to a minimum)\b"
     r"|\b(?:anything|any \w+|or) (?:cheaper|shorter|quicker|faster)\b|\bcheapest (?:way|set"
     r"|\w+ that)"
@@ -58,7 +60,7 @@ CONSTRAINTS = [
     r"\bexactly (?:once|one|two|three|\d+)\b(?! (?:row|line|col|dec|these))|\b(?:each"
     r"|every) \w+ once\b",
     r"\bcapacity|\bbudget of|\b(?:within|under|over) (?:the |our )?budget|\b(?:only"
-    r"|just) \d+ \w+s\b",
+    r"|just) (?:got |have )?\d+ \w+s\b",
     r"\boverlap|\bclash|\bdouble[- ]book|\bat (?:the same|a|one) time|\bsame (?:slot|table|room"
     r"|shift)",
     r"\b(?:each|every) (?:\w+ ){1,3}(?:must|needs?|has to) (?:\w+ ){0,2}at least\b",
@@ -95,6 +97,10 @@ CASE_COUNTS = re.compile(
     r"|\b(?:case|capitali[sz]ation) (?:matters|counts)|\bsoft[- ]mask",
     re.IGNORECASE,
 )
+CASE_IS_FREE = (
+    r"case[- ]insensitiv|\b(?:any|either|ignor\w+|whatever) (?:\w+ )?case|\bcase (?:does|is)\b"
+)
+TIDYING = r"\b(?:tid(?:y|ie)|normali[sz]|standardi[sz]|harmoni[sz]|clean|consistent|canonical)"
 NAMES_A_CASE = re.compile(
     r"(?i)\b(?:(?:upper|lower|title)[- ]?cas(?:e|ed|ing)|capitals|capital letters)\b"
 )
@@ -126,7 +132,11 @@ ORDER = re.compile(
     r"|\bin (?:\w+ ){0,2}order\b(?! to)"
     r"|\bfrom (?:\w+est|most|least|best|worst)(?: \w+)? to\b|\b(?:same|input"
     r"|original) (?:row )?order\b"
-    r"|\b(?:keep|preserv)\w*(?: \w+){0,3} order\b|\border matters",
+    r"|\b(?:keep|preserv)\w*(?: \w+){0,3} order\b|\border matters"
+    r"|\b(?:rows|lines|list) (?:\w+ ){0,2}(?:runs?|go(?:es)?|starts?) (?:from|with"
+    r"|by)\b(?!.*\bhead)"
+    r"|\bfrom (?:the )?\w+ down(?:wards)?\b(?! to)|\b(?:\w+est|best|winner)(?: \S+){0,3} (?:at the"
+    r"|on) top",
     re.IGNORECASE,
 )
 NO_ORDER = re.compile(
@@ -155,14 +165,17 @@ OTHER_THING = re.compile(
 )
 
 
-def has_many_answers(sentences: Sequence[str], *, is_arrangement: bool) -> bool:
+def has_many_answers(
+    sentences: Sequence[str], *, is_arrangement: bool, is_grouping: bool = False
+) -> bool:
     """Whether it says so, or limits the answer as a whole in the way that a plan is limited.
 
-    Less will do where the expert's answer only arranges what is given, and works nothing out.
+    Less will do where the expert's answer only arranges what is given, and works nothing out,
+    and less again where it puts things into groups that it numbers itself.
     """
     text = " ".join(s for s in sentences if not ROUNDING.search(s) or PLANNING.search(s))
     kinds = sum(bool(re.search(each, text, re.IGNORECASE)) for each in CONSTRAINTS)
-    is_planning = bool(PLANNING.search(text))
+    is_planning = is_grouping or bool(PLANNING.search(text))
     if is_arrangement:
         has_ceiling = any(limit.is_upper for limit in limits(sentences))
         kinds += bool(HINTS.search(text)) + (has_ceiling and is_planning and not kinds)

@@ -210,22 +210,43 @@ class Brief:
 
     def has_many_answers(self, file: str) -> bool:
         said = partial(asks.has_many_answers, self.about(file))
-        return said(is_arrangement=False) or (said(is_arrangement=True) and self._arranges(file))
-
-    def _arranges(self, file: str) -> bool:
-        """Whether the expert's answer holds no fraction that was worked out."""
+        if not said(is_arrangement=True, is_grouping=True):
+            return False
+        is_arrangement = is_grouping = False
         with suppress(Invalid):
-            cells = (
-                cell
-                for row in rows_of(self.variant.read(file), file).rows[:500]
-                for cell in row.values()
-            )
+            table = rows_of(self.variant.read(file), file)
+            cells = (cell for row in table.rows[:500] for cell in row.values())
             fractions = {abs(value) for cell in cells if "." in cell and (value := number(cell))}
-            return not fractions or fractions <= self.input_figures
-        return False
+            is_arrangement = not fractions or fractions <= self.input_figures
+            is_grouping = is_arrangement and any(
+                self._numbers_groups(table, c) for c in table.columns
+            )
+        return said(is_arrangement=is_arrangement, is_grouping=is_grouping)
+
+    def _numbers_groups(self, table: Table, column: str) -> bool:
+        """Whether a column that the input lacks runs from 1 upwards, with each number shared."""
+        labels = {row[column] for row in table.rows}
+        return (
+            labels == {str(n + 1) for n in range(len(labels))}
+            and 2 <= len(labels) <= len(table.rows) / 1.5
+            and not any(held.column(column) for held in self.input_tables.values())
+        )
 
     def case_counts(self, file: str) -> bool:
-        return any(map(asks.wants_case, self.about(file)))
+        """It says so; or it asks for tidying, to a spelling that the input has in another case."""
+        if any(map(asks.wants_case, self.about(file))):
+            return True
+        if not self.says(asks.TIDYING, file) or self.says(asks.CASE_IS_FREE, file):
+            return False
+        with suppress(Invalid):
+            rows = rows_of(self.variant.read(file), file).rows
+            answers = {cell for row in rows for cell in row.values()}
+            given = {
+                cell for t in self.input_tables.values() for row in t.rows for cell in row.values()
+            }
+            shown = {folded(cell) for cell in answers if len(cell) > 1 and cell in self.text}
+            return not shown.isdisjoint(map(folded, given - answers))
+        return False
 
     def order(self, file: str) -> str:
         """The sentence that asks for the rows or items in some order, if one does."""

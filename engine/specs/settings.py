@@ -256,6 +256,10 @@ class BaseCheck(Part):
         found: Promise | None = variant.promises[key]
         return found
 
+    def for_files(self, variant: VariantSource) -> Self:
+        """Proposed from the first file of its pattern, made to suit them all."""
+        return self
+
     def samples(self, variant: VariantSource) -> Iterator[Sample]:
         yield from ()
 

@@ -99,6 +99,24 @@ PLAIN = {
         [FEES],
     ),
     "a letter case that is not": (ASK + " Upper or lower case will do.", FEES.lower(), [FEES], []),
+    "an order in other words": (
+        ASK + " The rows must run from the largest fee down.",
+        FEES,
+        [HEAD + ASH + OAK + ELM],
+        [HEAD + ELM + OAK + ASH],
+    ),
+    "tidying": (
+        ASK + " Tidy the names to ASH, ELM or OAK.",
+        HEAD + FEES.upper()[len(HEAD) :],
+        [],
+        [FEES],
+    ),
+    "codes that look like numbers": (
+        "Send fees.csv: lot, fee.",
+        "lot,fee\n1950.1,5\n1950.10,6\n",
+        ["lot,fee\n1950.10,6\n1950.1,5\n"],
+        ["lot,fee\n1950.1,6\n1950.10,5\n"],
+    ),
     "free headings": (
         "Send fees.csv with what each owes.",
         FEES,
@@ -154,6 +172,29 @@ def test_a_number_may_stand_in_a_sentence_but_not_be_hedged_or_denied():
     assert job.scores(*right, *wrong) == [1, 1, 1, 0, 0, 0, 0]
 
 
+def test_a_right_figure_on_the_way_to_a_wrong_conclusion_earns_nothing():
+    job = Job("Put the volume in reply.md, within 0.1.", {"reply.md": "Order 53.25 m³."})
+    right = [
+        "The slabs come to 49.54. So order 53.25.",
+        "It is 53.25. Before waste you need 49.54.",
+    ]
+
+    assert job.scores(*right, "The slabs come to 53.25. With waste, order 57.25.") == [1, 1, 0]
+
+
+def test_a_key_must_tell_rows_apart_in_every_file_of_a_folder():
+    files = {
+        f"funds/F{n}.csv": f"donor,gift\nAsh,5.5\n{'Ash' if n == 3 else 'Elm'},6.5\n"
+        for n in (1, 2, 3)
+    }
+    job = Job("Write one CSV for each fund in funds/, with donor and gift.", files)
+
+    job.build()
+    assert [(check.file, check.keys, check.any_order) for check in job.spec.checks] == [
+        ("funds/*.csv", [], True)
+    ]
+
+
 def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
     job = Job(ASK + " There is partial credit.", {"fees.csv": FEES})
 
@@ -182,6 +223,11 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             "Could another answer",
         ),
         (ASK + " Keep the total fee down.", {"fees.csv": FEES}, "Could another answer"),
+        (
+            "Send a.csv: client, van. Every client once.",
+            {"a.csv": "client,van\nAsh,1\nElm,2\nOak,1\n"},
+            "Could another answer",
+        ),
         (ASK + " Forecast them.", {"fees.csv": FEES}, "May fees.csv differ from yours?"),
         (
             ASK + " I am happy with 85 in the score.",
@@ -199,7 +245,7 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             "holds figures where a table has headings",
         ),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_where_it_cannot_tell_it_asks(prompt, reference, asked):
     job = Job(prompt, reference, CLIENTS)

@@ -1,5 +1,6 @@
 import pytest
 
+from engine.checks.facts import statements
 from engine.grading.advice import advised
 from engine.shapes.documents import Block, Document
 from engine.shapes.figures import figures
@@ -59,6 +60,15 @@ def test_a_figure_is_read_by_its_value(text, value):
 )
 def test_what_a_text_advises(lines, options):
     assert advised(Document(list(map(Block, lines))), ["Lease", "Buy"]) == options
+
+
+def test_figures_and_options_that_alternate_belong_together():
+    said = statements(Document([Block("Lease costs £500, and Buy £700.")]), ["Lease", "Buy"])
+
+    assert [(each.figure.text, each.about) for each in said] == [
+        ("£500", ["Lease"]),
+        ("£700", ["Buy"]),
+    ]
 
 
 def test_the_facts_are_drafted_and_the_expert_is_asked_about_them(job):

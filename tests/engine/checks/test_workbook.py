@@ -58,6 +58,20 @@ def test_a_wrong_or_dead_model_scores_nothing(job, answer, said):
     assert (score, said in message) == (0, True), message
 
 
+def test_a_floor_that_is_not_reached_is_raised_until_it_is():
+    def model(formula):
+        return workbook(
+            S=[["Sales", 48200], ["Margin", 0.17], ["Floor", 5000], ["Profit", formula]]
+        )
+
+    terms = {"terms.csv": "term,value\nSales,48200\nMargin,0.17\nFloor,5000\n"}
+    job = Job(
+        "Build a live model.xlsx with **Profit**.", {"model.xlsx": model("=MAX(B1*B2,B3)")}, terms
+    )
+
+    assert job.scores(model("=IF(B1*B2>B3,B1*B2,B3)"), model("=B1*B2")) == [1, 0]
+
+
 def test_a_function_that_cannot_be_calculated_here_gives_no_score(job):
     with pytest.raises(CannotGrade, match="BAHTTEXT"):
         job.grade(other(value="=BAHTTEXT(A3)"))
