@@ -23,6 +23,9 @@ MANY_ANSWERS = re.compile(
     r"|(?:\bneed ?not|\bneedn't|n't (?:have|need) to) (?:match|be the (?:same|best))"
     r"|(?:\bnot|n't) (?:care|mind) (?:which|who|what) (?:\w+ )?(?:goes|gets|does|sits|takes)"
     r"|\b(?:so|as) long as (?:\w+ ){1,3}fits?\b"
+    r"|\b(?:keep|hold|get|bring) (?:the )?(?:total|overall|combined) (?:\w+ ){1,3}(?:to|under"
+    r"|below|within"
+    r"|above|at)\b"
     r"|\bkeep\w* (?:\w+ ){1,3}(?:down|low|to a minimum)\b"
     r"|\b(?:anything|any \w+|or) (?:cheaper|shorter|quicker|faster)\b|\bcheapest (?:way|set"
     r"|\w+ that)"
@@ -47,7 +50,9 @@ HINTS = re.compile(
     r"\b(?:within|under|below|or less|or more|at least|limit)|\b(?:done|finished"
     r"|fit) (?:with)?in \d"
     r"|\b(?:nice|better|good) but not|\bsign(?:s|ed)? off|\bsubject to\b"
-    r"|\b(?:covered|staffed|filled|served|visited) by",
+    r"|\b(?:total|overall|combined)\b[^.]{0,40}\b(?:under|below|or less|or more|at (?:least|most)"
+    r"|more than)"
+    r"|\bone (?:each|apiece)\b|\b(?:covered|staffed|filled|served|visited) by",
     re.IGNORECASE,
 )
 # Each is a way of limiting the answer as a whole. A filter on single rows uses none of them.

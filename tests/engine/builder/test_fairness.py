@@ -228,6 +228,7 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             {"a.csv": "client,van\nAsh,1\nElm,2\nOak,1\n"},
             "Could another answer",
         ),
+        (ASK + " Hold total fees under 1,300.", {"fees.csv": FEES}, "Could another answer"),
         (ASK + " Forecast them.", {"fees.csv": FEES}, "May fees.csv differ from yours?"),
         (
             ASK + " I am happy with 85 in the score.",
@@ -245,7 +246,7 @@ def test_partial_credit_is_proposed_only_where_the_prompt_offers_it():
             "holds figures where a table has headings",
         ),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_where_it_cannot_tell_it_asks(prompt, reference, asked):
     job = Job(prompt, reference, CLIENTS)

@@ -1,5 +1,7 @@
 """The protocol, against a loopback server that says what each test needs a model to say."""
 
+import base64
+import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -7,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from engine.builder.rehearsal import rehearse
 from engine.errors import CannotGrade
@@ -65,6 +68,25 @@ def test_an_image_is_sent_as_an_image(judge):
     assert judge.requests[0]["messages"][1]["content"][0]["image_url"]["url"].startswith(
         "data:image/png;base64,"
     )
+
+
+def test_the_model_sees_the_reference_only_if_the_expert_says_so(judge):
+    for check in (ASKS, ASKS | {"sees_reference": True}):
+        graded(check, "The expert's own view.", MEMO)
+
+    assert ["own view" in json.dumps(sent) for sent in judge.requests] == [False, True]
+
+
+def test_the_model_sees_each_page_as_it_is_drawn(judge):
+    first, second = (Image.new("RGB", (60, 80), colour) for colour in ("red", "blue"))
+    first.save(pdf := io.BytesIO(), "PDF", save_all=True, append_images=[second])
+
+    graded(ASKS | {"file": "memo.pdf", "sees_pages": True}, pdf.getvalue(), pdf.getvalue())
+
+    parts = judge.requests[0]["messages"][1]["content"]
+    urls = [part["image_url"]["url"] for part in parts if "image_url" in part]
+    pages = [Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))) for url in urls]
+    assert [page.getpixel((9, 9))[0] > 200 for page in pages] == [True, False]
 
 
 @pytest.mark.parametrize(
