@@ -26,6 +26,7 @@ from django.utils.module_loading import import_string
 from core.errors import Invalid
 from core.models import Job, LogLine, Schedule
 from core.outages import recognise
+from engine.shapes.decoding import storable
 
 logger = logging.getLogger(__name__)
 
@@ -84,9 +85,7 @@ class Lease:
 
     def log(self, text: str) -> None:
         self.check()
-        # PostgreSQL stores neither NUL nor lone surrogates, and a sandbox may print both.
-        clean = text.replace("\0", "").encode(errors="replace").decode()
-        LogLine.objects.create(job_id=self.job_id, text=clean.rstrip("\n"))
+        LogLine.objects.create(job_id=self.job_id, text=storable(text).rstrip("\n"))
 
     def end(self, state: Job.State, error: str = "") -> bool:
         return bool(self._held().update(state=state, error=error, **_ending()))

@@ -17,7 +17,7 @@ from typing import Any
 from engine.capped import Cap, OverCap
 from engine.errors import Invalid
 from engine.formats import read_as, read_table, read_tree
-from engine.shapes.decoding import decode
+from engine.shapes.decoding import decode, storable
 from engine.shapes.tables import Sheets, Table
 from engine.shapes.trees import value_text
 from engine.shapes.values import Notation
@@ -202,5 +202,5 @@ def _short(text: str | None) -> str | None:
     """PostgreSQL stores neither NUL nor lone surrogates, and JSON may hold both."""
     if text is None:
         return None
-    clean = text[:CHARACTERS].replace("\0", "").encode(errors="replace").decode()
+    clean = storable(text[:CHARACTERS])
     return clean + "…" * (len(text) > CHARACTERS)

@@ -10,6 +10,7 @@ from core.blobs import Manifest
 from core.errors import Refused
 from core.jobs import Lease
 from core.models import Blob
+from engine.shapes.decoding import storable
 from experts.models import User
 from experts.services import notify
 from implementation import gate as implementation
@@ -50,7 +51,7 @@ def prepare(job: Lease) -> None:
     with job.commit():
         task = lock(solve.package.task)
         waiting = BlindSolve.objects.filter(pk=solve.pk, state=State.PREPARING)
-        waiting.update(state=State.SOLVING, prompt=prompt.replace("\0", ""), given=given)
+        waiting.update(state=State.SOLVING, prompt=storable(prompt), given=given)
         gate.advance(task)
 
 

@@ -97,8 +97,3 @@ def check_result(score: float | None, error: str) -> None:
 def is_whole_day(moment: datetime) -> bool:
     """A spreadsheet cannot tell a date from its midnight, so midnight stands for all of the day."""
     return moment.astimezone(UTC).time() == time()
-
-
-def storable(text: str) -> str:
-    """PostgreSQL stores neither NUL nor half a surrogate pair."""
-    return text.replace("\0", "").encode(errors="replace").decode()

@@ -12,13 +12,14 @@ from core import blobs
 from core.errors import Invalid, Refused
 from core.jobs import enqueue
 from engine.archive import check_paths, safe_path
+from engine.shapes.decoding import storable
 from experts.models import Role, User
 from submissions.history import record
 from submissions.lifecycle import lock
 from submissions.models import Entry, Task
 from trials import amending, crediting
 from trials.agents import Agent, Names
-from trials.attempts import Attempt, Incoming, Line, Outcome, storable
+from trials.attempts import Attempt, Incoming, Line, Outcome
 from trials.models import Trial, Upload
 from trials.questions import Questions
 from trials.repeats import Comparison, key_of

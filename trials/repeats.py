@@ -8,9 +8,10 @@ from datetime import UTC
 from django.db.models import Prefetch
 
 from engine.hashing import hash_json
+from engine.shapes.decoding import storable
 from trials.agents import Agent, Names
 from trials.amending import told
-from trials.attempts import Incoming, Outcome, is_whole_day, storable
+from trials.attempts import Incoming, Outcome, is_whole_day
 from trials.models import Grading, Trial
 from trials.questions import Questions
 

@@ -5,6 +5,7 @@ from core.errors import Invalid
 from core.jobs import Lease, handler
 from engine.builder import parse_spec
 from engine.hashing import hash_json
+from engine.shapes.decoding import storable
 from implementation import packages, runs
 from implementation.builder import builds, proposing, sources
 from implementation.builder.models import Build, Tryout
@@ -83,8 +84,7 @@ def try_file(job: Lease, tryout_id: int) -> None:
     tryout.score = grade.score
     # JSON in PostgreSQL holds no NUL, and feedback quotes the file.
     tryout.feedback = [
-        asdict(each) | {"message": each.message.replace("\0", "").encode(errors="replace").decode()}
-        for each in grade.feedback
+        asdict(each) | {"message": storable(each.message)} for each in grade.feedback
     ]
     with job.commit():
         tryout.save(update_fields=["score", "feedback"])
