@@ -97,7 +97,11 @@ class Brief:
         )
         return is_named or bool(
             folder
-            and re.search(rf"\b{re.escape(folder)}(?:/|`|\W{{0,2}} (?:folder|dir))", self.text)
+            and re.search(
+                rf"\b{re.escape(folder)}(?:/|`|\W{{0,2}} (?:folder|dir))"
+                rf"|\b(?:folder|directory) (?:called |named )?\W?{re.escape(folder)}\b",
+                self.text,
+            )
         )
 
     def propose(self, name: str, but: type[BaseCheck] | None = None) -> Proposal:

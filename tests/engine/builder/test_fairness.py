@@ -187,9 +187,14 @@ def test_a_key_must_tell_rows_apart_in_every_file_of_a_folder():
         f"funds/F{n}.csv": f"donor,gift\nAsh,5.5\n{'Ash' if n == 3 else 'Elm'},6.5\n"
         for n in (1, 2, 3)
     }
-    job = Job("Write one CSV for each fund in funds/, with donor and gift.", files)
+    job = Job(
+        "Write one CSV for each fund in a folder called funds, F1.csv and so on, with donor and "
+        "gift.",
+        files,
+    )
 
     job.build()
+    assert job.questions == []
     assert [(check.file, check.keys, check.any_order) for check in job.spec.checks] == [
         ("funds/*.csv", [], True)
     ]
