@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from engine.audit.report import Finding, Report
 from engine.hashing import hash_json
 from implementation import packages
+from implementation.builder.sources import judging_hash
 from implementation.carrying import carried
 from implementation.elsewhere import services as elsewhere
 from implementation.environments import policy as sandboxes
-from implementation.models import Caveat, Package, Run
+from implementation.models import Caveat, LatestPackage, Package, Run
 from submissions.access import Access
 
 
@@ -29,6 +30,8 @@ def deciding_run(package: Package) -> Run | None:
 def blockers(package: Package | None) -> list[str]:
     if package is None:
         return ["Build or upload a package."]
+    if _is_behind_its_checks(package):
+        return ["Build the package again: the checks or the examples have changed."]
     run = deciding_run(package)
     report = run.report if run else None
     remaining = [item.text for item in unchecked(package, report) if not item.caveat]
@@ -74,6 +77,13 @@ def waivers(package: Package) -> dict[str, Caveat]:
 def can_waive(finding: Finding) -> bool:
     """Without a correct output that gets full marks, the other probes cannot be made."""
     return finding.blocking and finding.code not in ("load_failed", "reference_fails")
+
+
+def _is_behind_its_checks(package: Package) -> bool:
+    built = LatestPackage.objects.filter(package=package).exclude(built_from="").first()
+    if not (built and package.revision):
+        return False
+    return built.built_from != judging_hash(package.task, package.revision)
 
 
 def _variants_not_run(package: Package, report: Report) -> list[str]:

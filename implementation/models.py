@@ -50,6 +50,8 @@ class LatestPackage(models.Model):
 
     task = models.OneToOneField(Task, models.PROTECT, primary_key=True, related_name="+")
     package = models.OneToOneField(Package, models.PROTECT, related_name="as_latest")
+    # If it is just as the builder made it: the hash of the checks and examples that there were.
+    built_from = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["task_id"]

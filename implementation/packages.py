@@ -83,7 +83,9 @@ def create(
         made_by=by,
     )
     if revision:
-        LatestPackage.objects.update_or_create(task=task, defaults={"package": package})
+        LatestPackage.objects.update_or_create(
+            task=task, defaults={"package": package, "built_from": ""}
+        )
     return package
 
 

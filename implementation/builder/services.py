@@ -14,7 +14,7 @@ from implementation import packages
 from implementation.builder import builds, sources
 from implementation.builder.graders import Grader
 from implementation.builder.models import AdjustedSpec
-from implementation.models import Caveat, Package
+from implementation.models import Caveat, LatestPackage, Package
 from submissions import drafts
 from submissions.access import Access
 from submissions.history import record
@@ -107,6 +107,9 @@ def build_package(task: Task, *, by: User) -> Package:
             declared = sources.files_in(last.manifest, f"tasks/{last.slug}/environment")
             manifest |= {f"tasks/{slug}/environment/{p}": h for p, h in declared.items()}
         package = packages.add(task, manifest, by=by, slug=slug, source=Package.Source.BUILT)
+        assert package.revision
+        built_from = sources.judging_hash(task, package.revision)
+        LatestPackage.objects.filter(package=package).update(built_from=built_from)
         if spec.model_share and not package.all_caveats().filter(kind=Caveat.Kind.MODEL).exists():
             package.caveats.create(
                 kind=Caveat.Kind.MODEL, key="model", text=_model_terms(spec), made_by=by

@@ -16,6 +16,7 @@ from engine import builder
 from engine.builder import GraderSpec, TaskSource, VariantSource
 from engine.capped import Cap
 from engine.grading.work import fitting, in_archive
+from engine.hashing import hash_json
 from engine.specs.brief import LARGEST_INPUT, MOST_INPUTS
 from engine.specs.settings import BaseCheck
 from implementation.builder import reading
@@ -51,6 +52,11 @@ def stored_spec(text: Spec) -> dict[str, Any]:
         for adjusted in AdjustedSpec.objects.filter(revision=text):
             return adjusted.grader_spec
     return text.grader_spec
+
+
+def judging_hash(task: Task, revision: Revision) -> str:
+    """Of what can still change once a revision is accepted."""
+    return hash_json([stored_spec(revision), [each.pk for each in examples_of(task, revision)]])
 
 
 def source_of(task: Task, text: Spec) -> Source:

@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.errors import Forbidden, Invalid, Refused
+from implementation import gate
 from implementation.builder import builds, examples, queries, services, sources
 from submissions import revisions
 from submissions.lifecycle import Seen
@@ -94,6 +95,8 @@ def test_the_engineers_package_lacks_an_example_until_it_is_built_again():
     packages = [services.build_package(task, by=engineer)]
 
     keep(task, SWAPPED, "swapped", by=engineer)
+    assert gate.blockers(packages[0])[0].startswith("Build the package again")
     packages.append(services.build_package(task, by=engineer))
 
     assert [queries.lacks_examples(grader(task, engineer), p) for p in packages] == [True, False]
+    assert gate.blockers(packages[1]) == ["Dry-run the package."]
