@@ -49,11 +49,8 @@ def test_a_reviewer_sees_each_changed_word_and_file(api, web, revised):
     assert "Any <del>spreadsheet</del><ins>ledger</ins>" in page
 
 
-def test_a_blind_solver_sees_no_change_to_what_is_hidden_nor_the_draft(api, revised):
+def test_a_blind_solver_sees_no_revision_nor_the_draft(api, revised):
     solver = seat(revised, person("qc"), "solver").user
 
-    found = changes(api, solver, revised).json()
-
-    assert [text["part"] for text in found["texts"]] == ["Target software"]
-    assert [file["path"] for file in found["files"]] == ["input/journal.csv", "input/ledger.csv"]
-    assert changes(api, solver, revised, 2, 0).status_code == 404
+    assert changes(api, solver, revised).status_code == 403
+    assert changes(api, solver, revised, 2, 0).status_code in (403, 404)
