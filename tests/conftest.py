@@ -16,6 +16,7 @@ ONCE = (
     "tests/journeys/",
     "tests/leaks/",
     "tests/portal/demo/test_solvers.py",
+    "tests/portal/test_build_and_grade.py",
     "tests/releases/test_invariants.py",
     "tests/walks/",
 )
@@ -26,10 +27,17 @@ EXTRA = (
     "tests/engine/environments/test_systems.py",
     "tests/everywhere/test_accessibility.py",
     "tests/everywhere/test_schema.py",
+    "tests/everywhere/test_text.py::test_every_form_takes_markup",
+    "tests/implementation/environments/test_policy.py::test_a_task_passes_gate_4_with_the_same_scores_as_under_bubblewrap[qemu",
+    "tests/journeys/test_api.py::test_a_task_on_the_real_wage_workbook",
     "tests/journeys/test_install.py",
     "tests/journeys/test_real_work.py",
+    "tests/portal/demo/test_work.py",
+    "tests/releases/test_browser.py",
     "tests/releases/test_invariants.py",
+    "tests/review/test_browser.py",
     "tests/submissions/assistant/test_llama.py::test_the_server_can_follow_the_other_schemas",
+    "tests/submissions/editor/test_browser.py",
     "tests/submissions/editor/test_large_upload.py",
 )
 

@@ -119,7 +119,19 @@ def publish(admin, task):
     return admin.post("releases/next/publish/", {"hash": admin.get("releases/next/")["hash"]})
 
 
-def through_every_gate(server, spec=LEDGER, make_package=upload_package):
+def clear(admin, task, details):
+    """Lets out what the search for personal data found, which must be just these things."""
+    path = f"tasks/{task}/pool/outgoing/"
+    wait_for(lambda: not admin.get(path)["waiting"], "the search")
+    asked = [each for each in admin.get(path)["questions"] if each["concern"] == "sensitive"]
+    assert [each["detail"] for each in asked] == details
+    hashes = [each["hash"] for each in asked]
+    admin.post(
+        path, {"concern": "sensitive", "hashes": hashes, "goes_out": True, "reason": "Public"}
+    )
+
+
+def through_every_gate(server, spec=LEDGER, make_package=upload_package, to_clear=()):
     """Returns the admin, the task's id and the report of its dry-run."""
     admin, team = found_team(server)
     task = submit(admin, spec)
@@ -127,5 +139,7 @@ def through_every_gate(server, spec=LEDGER, make_package=upload_package):
     engineer, package, report = implement(team, task, make_package)
     assert sign(team, task, package) is not engineer
     assert Person(server.url).get("public/tasks/")["count"] == 0
+    if to_clear:
+        clear(admin, task, to_clear)
     publish(admin, task)
     return admin, task, report

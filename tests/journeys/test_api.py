@@ -67,7 +67,9 @@ def test_a_task_on_the_real_wage_workbook_passes_every_gate(tmp_path, shared_dat
     }
 
     with empty_portal(tmp_path) as server:
-        *_, report = api.through_every_gate(server, spec, api.build_package)
+        *_, report = api.through_every_gate(
+            server, spec, api.build_package, to_clear=["an e-mail address"]
+        )
 
         assert released(server) == (spec["title"], {f"input/{WAGES}": workbook.read_bytes()})
 

@@ -65,6 +65,7 @@ def test_every_route_has_an_entry(world):
 
 
 @pytest.mark.parametrize("app", MODULES)
+@pytest.mark.slow
 def test_no_role_reads_what_it_may_not(world, app):
     faults = []
     for who in sorted(EVERYONE):

@@ -34,7 +34,7 @@ def package(name, content, prompt, grader):
     return Sample("sample", prompt, grader, lambda _: files, imports="import openpyxl")
 
 
-@pytest.mark.parametrize("name", SAVED)
+@pytest.mark.parametrize("name", ["fees.csv", pytest.param("fees.xlsm", marks=pytest.mark.slow)])
 def test_a_loosened_tolerance_blocks_however_the_table_is_saved(name):
     prompt = f"Write $OUT/{name} with `id` and `fee`. Each `fee` is accepted within 0.01."
     grader = GRADER.format(name=name, reader=READERS[name])
