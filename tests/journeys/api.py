@@ -119,14 +119,14 @@ def publish(admin, task):
     return admin.post("releases/next/publish/", {"hash": admin.get("releases/next/")["hash"]})
 
 
-def clear(admin, task, details):
+def clear(member, task, details):
     """Lets out what the search for personal data found, which must be just these things."""
     path = f"tasks/{task}/pool/outgoing/"
-    wait_for(lambda: not admin.get(path)["waiting"], "the search")
-    asked = [each for each in admin.get(path)["questions"] if each["concern"] == "sensitive"]
+    wait_for(lambda: not member.get(path)["waiting"], "the search")
+    asked = [each for each in member.get(path)["questions"] if each["concern"] == "sensitive"]
     assert [each["detail"] for each in asked] == details
     hashes = [each["hash"] for each in asked]
-    admin.post(
+    member.post(
         path, {"concern": "sensitive", "hashes": hashes, "goes_out": True, "reason": "Public"}
     )
 
@@ -137,9 +137,10 @@ def through_every_gate(server, spec=LEDGER, make_package=upload_package, to_clea
     task = submit(admin, spec)
     review(team, task)
     engineer, package, report = implement(team, task, make_package)
-    assert sign(team, task, package) is not engineer
+    member = sign(team, task, package)
+    assert member is not engineer
     assert Person(server.url).get("public/tasks/")["count"] == 0
     if to_clear:
-        clear(admin, task, to_clear)
+        clear(member, task, to_clear)
     publish(admin, task)
     return admin, task, report
