@@ -10,8 +10,8 @@ from django.utils import timezone
 from core.errors import Invalid
 from experts.models import User
 from review.models import Review, Round, Verdict
-from submissions.models import Draft, Revision, Seat, Stage, Task
 from taxonomy.models import Subfield
+from workflow.models import Draft, Revision, Seat, Stage, Task
 
 WORDS = [
     "bridge",
@@ -31,8 +31,8 @@ WORDS = [
 def pages(task: Task) -> dict[str, str]:
     return {
         "review_dashboard": reverse("review:table"),
-        "task_list": reverse("submissions:tasks"),
-        "search": reverse("submissions:tasks") + "?q=turbine",
+        "task_list": reverse("workflow:tasks"),
+        "search": reverse("workflow:tasks") + "?q=turbine",
         "review_page": reverse("review:task", args=[task.pk]),
         "overview": reverse("home"),
     }

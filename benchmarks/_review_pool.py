@@ -15,10 +15,10 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from experts.models import User
+from review.assignment.planning import plan
 from review.models import Absence, ReviewerProfile, ReviewPolicy, Round
-from review.planning import plan
-from submissions.models import Conflict, Revision, Seat, Stage, Task
 from taxonomy.models import Subfield
+from workflow.models import Conflict, Revision, Seat, Stage, Task
 
 REVIEWS, LOAD = 3, 17
 

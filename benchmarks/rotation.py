@@ -13,8 +13,8 @@ import numpy as np
 
 from engine.errors import Invalid
 from releases.rotation.planner import plan
+from releases.rotation.policy_check import gap
 from releases.rotation.pool import Candidate, Rules
-from releases.rotation.review import gap
 
 # Variants in each subfield, by cluster, as the ALE paper counts them.
 SHAPE = [

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from taxonomy import shipped
 from taxonomy.tagging import embedding, offline
-from taxonomy.tagging.matching import Query
 from taxonomy.tagging.tagger import Tagger
+from taxonomy.tagging.text_fit import Query
 
 Cases = list[tuple[Query, str]]
 

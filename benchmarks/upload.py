@@ -28,7 +28,7 @@ from portal.bootstrap import start_django
 start_django()
 from experts.models import User
 from experts.services import issue_token
-from submissions.drafts import create_task
+from workflow.drafts import create_task
 user = User.objects.create(name="Sample Expert", email="expert@example.org", is_expert=True)
 create_task(by=user, title="A large file")
 print(issue_token(user, name="benchmark"))

@@ -18,7 +18,7 @@ from engine.shapes.tables import Table, heading_key
 from experts import invitations
 from experts.models import Invitation, Role, User
 from taxonomy.models import Subfield
-from taxonomy.naming import SubfieldNames
+from taxonomy.subfield_names import SubfieldNames
 
 MAX_ROWS = 1000
 TICKET_LIFE = timedelta(days=1)

@@ -15,7 +15,7 @@ from core.schema import DOWNLOAD
 from engine.sandbox import SANDBOXES
 from implementation import packages, queries, runs, services
 from implementation.models import Package, Run
-from submissions.api_base import MoveSerializer, TaskAction, TaskApiView
+from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
 
 
 class PackageSerializer(serializers.ModelSerializer[Package]):

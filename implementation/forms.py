@@ -4,7 +4,7 @@ from django import forms
 
 from core.forms import ProseField
 from implementation.queries import MAX_EDITED_BYTES
-from submissions.pages import MoveForm
+from workflow.pages import MoveForm
 
 
 class UploadForm(forms.Form):

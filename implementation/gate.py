@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from engine.audit.report import Finding, Report
 from engine.hashing import hash_json
 from implementation import packages
-from implementation.builder.sources import judging_hash
-from implementation.carrying import carried
-from implementation.elsewhere import services as elsewhere
-from implementation.environments import policy as sandboxes
+from implementation.builder.build_inputs import judging_hash
+from implementation.environments import sandbox_choice as sandboxes
 from implementation.models import Caveat, LatestPackage, Package, Run
-from submissions.access import Access
+from implementation.outdated_code import carried
+from implementation.outside_runs import services as elsewhere
+from workflow.access import Access
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from core.models import Immutable, Job
 from engine.audit.report import Report
 from experts.models import User
-from submissions.models import Revision, Task
+from workflow.models import Revision, Task
 
 
 class Package(Immutable):

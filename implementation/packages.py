@@ -17,13 +17,13 @@ from engine.archive import check_paths, safe_path
 from engine.capped import Cap
 from engine.hashing import hash_json
 from experts.models import User
-from implementation.carrying import carried
 from implementation.environments.models import SandboxPolicy
 from implementation.models import Caveat, LatestPackage, Package
-from submissions.history import record
-from submissions.lifecycle import Seen, lock
-from submissions.models import Entry, Revision, Seat, Stage, Task
-from submissions.seats import require_seat
+from implementation.outdated_code import carried
+from workflow.history import record
+from workflow.lifecycle import Seen, lock
+from workflow.models import Entry, Revision, Seat, Stage, Task
+from workflow.seats import require_seat
 
 
 def all_latest() -> QuerySet[Package]:

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404
 from core import blobs
 from core.models import Blob, Job
 from implementation.models import Package, Run
-from submissions.access import Access
-from submissions.history import moves
-from submissions.models import Entry, Stage
+from workflow.access import Access
+from workflow.history import moves
+from workflow.models import Entry, Stage
 
 MAX_EDITED_BYTES = 500_000
 

@@ -8,13 +8,13 @@ from core.jobs import Lease, enqueue
 from experts.models import User
 from experts.services import notify
 from implementation import packages
-from implementation.environments.policy import choose_sandbox
 from implementation.environments.provision import sandbox_for_run
+from implementation.environments.sandbox_choice import choose_sandbox
 from implementation.models import Package, Run
-from submissions.assistant.sending import relay_for
-from submissions.history import record
-from submissions.models import Entry, Seat, Task
-from submissions.seats import require_seat
+from workflow.history import record
+from workflow.models import Entry, Seat, Task
+from workflow.outlet.model_clients import relay_for
+from workflow.seats import require_seat
 
 
 def queue(

@@ -7,11 +7,11 @@ from core.errors import Forbidden, Refused, Stale
 from experts.models import Role, User
 from implementation import gate, packages
 from implementation.models import Run
-from submissions import seats
-from submissions.access import require_independent
-from submissions.history import record
-from submissions.lifecycle import Seen, lock, move
-from submissions.models import Seat, Stage, Task
+from workflow import seats
+from workflow.access import require_independent
+from workflow.history import record
+from workflow.lifecycle import Seen, lock, move
+from workflow.models import Seat, Stage, Task
 
 LOG_LINES_QUOTED = 30
 

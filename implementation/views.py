@@ -12,11 +12,11 @@ from core.logs import log_lines
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request
 from implementation import forms, gate, packages, queries, runs, services
-from implementation.carrying import carried
-from implementation.elsewhere import services as elsewhere
-from submissions.access import Access
-from submissions.models import Seat
-from submissions.pages import MoveForm, press_form, render_task, task_view
+from implementation.outdated_code import carried
+from implementation.outside_runs import services as elsewhere
+from workflow.access import Access
+from workflow.models import Seat
+from workflow.pages import MoveForm, press_form, render_task, task_view
 
 RUNS_SHOWN = 10
 
@@ -35,7 +35,7 @@ def _form_page(
     if attempt(form, service, access.task, by=request.user):
         return _back(access)
     cancel = reverse("implementation:task", args=[access.task.pk])
-    template = "submissions/task_form.html"
+    template = "workflow/task_form.html"
     return render_task(request, access, template, form=form, cancel=cancel, **words)
 
 
@@ -90,7 +90,7 @@ def hand_back(request: Request, access: Access) -> HttpResponse:
     return render_task(
         request,
         access,
-        "submissions/task_form.html",
+        "workflow/task_form.html",
         form=form,
         heading="Hand the task back",
         lead="Its packages and runs are kept for the engineer who claims it next.",

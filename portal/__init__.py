@@ -1,1 +1,1 @@
-"""Settings, routes, the command line, and the pages that span every gate."""
+"""Settings, routes, the wiring between gates, the command line and the demo."""

@@ -6,8 +6,8 @@ from django.db.models.signals import post_migrate
 
 
 def finish_database(using: str, **kwargs: Any) -> None:
-    from submissions import search  # no model can be imported before the apps are ready
     from taxonomy import catalog
+    from workflow import search  # no model can be imported before the apps are ready
 
     catalog.install(using=using)
     search.install_index(using)
@@ -18,4 +18,4 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("portal.celery")
-        post_migrate.connect(finish_database, sender=apps.get_app_config("submissions"))
+        post_migrate.connect(finish_database, sender=apps.get_app_config("workflow"))

@@ -25,6 +25,8 @@ def start_django(data: Path | None = None, *, migrate: bool = True) -> None:
     from django.core.management import call_command
     from django.db import OperationalError
 
+    from operations.schema_versions import migrations_due
+
     if data:
         os.environ["FIVEGATE_DATA"] = str(data)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
@@ -36,14 +38,6 @@ def start_django(data: Path | None = None, *, migrate: bool = True) -> None:
                     call_command("migrate", verbosity=0, skip_checks=True)
         except OperationalError as error:
             raise Invalid(f"The database cannot be used: {error}\nTry `fivegate doctor`.") from None
-
-
-def migrations_due() -> bool:
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 @contextmanager

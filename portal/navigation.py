@@ -21,7 +21,7 @@ class Link:
 
 MENU = [
     Link("Inbox", "home"),
-    Link("Tasks", "submissions:tasks"),
+    Link("Tasks", "workflow:tasks"),
     Link("Review", "review:table", (Role.REVIEWER, Role.ADMIN)),
     Link("Admin", "admin", (Role.ADMIN,)),
     Link("Public site", "releases:gallery"),

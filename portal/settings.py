@@ -10,7 +10,7 @@ import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from portal.environment import (
+from portal.env_vars import (
     address,
     broker_url,
     data_folder,
@@ -50,9 +50,9 @@ if HTTPS:
 
 INSTALLED_APPS = [
     "portal",
-    "portal.exchange",
-    "portal.sourcing",
-    "portal.operations",
+    "exchange",
+    "sourcing",
+    "operations",
     "releases",
     "releases.leaderboard",
     "trials",
@@ -60,13 +60,14 @@ INSTALLED_APPS = [
     "implementation",
     "implementation.audits",
     "implementation.builder",
-    "implementation.elsewhere",
+    "implementation.outside_runs",
     "implementation.environments",
     "review",
     "submissions",
     "submissions.assistant",
-    "submissions.editor",
-    "submissions.outlet",
+    "workflow",
+    "workflow.outlet",
+    "workflow.scans",
     "experts",
     "taxonomy",
     "core",
@@ -185,11 +186,11 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-MFA_ADAPTER = "portal.accounts.SecondFactorAdapter"
+MFA_ADAPTER = "portal.sign_in.SecondFactorAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_TOTP_ISSUER = "Fivegate"
 MFA_TOTP_TOLERANCE = 1
-SOCIALACCOUNT_ADAPTER = "portal.accounts.SingleSignOnAdapter"
+SOCIALACCOUNT_ADAPTER = "portal.sign_in.SingleSignOnAdapter"
 # A link, as our CSP lets no form lead to another site. It can only sign its own follower in.
 SOCIALACCOUNT_LOGIN_ON_GET = True
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
@@ -208,7 +209,7 @@ if OIDC_ISSUER := environ.get("FIVEGATE_OIDC_ISSUER", "").rstrip("/"):
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "experts.authentication.BearerAuthentication",
+        "experts.bearer_tokens.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from portal import first_run, reference, views
+from portal import api_reference, first_run, views
 from portal.demo import views as demo
 
 handler400 = views.bad_request
@@ -14,27 +14,27 @@ urlpatterns = [
     path("setup/<str:token>/", first_run.page, name="setup"),
     path("api/v1/setup/", first_run.SetUp.as_view(), name="api_setup"),
     path("healthz", views.health, name="health"),
-    path("api/v1/", reference.index, name="api_root"),
-    path("api/v1/schema/", reference.schema, name="api_schema"),
-    path("api/v1/reference/", reference.page, name="api_reference"),
-    path("accounts/", include("portal.accounts")),
+    path("api/v1/", api_reference.index, name="api_root"),
+    path("api/v1/schema/", api_reference.schema, name="api_schema"),
+    path("api/v1/reference/", api_reference.page, name="api_reference"),
+    path("accounts/", include("portal.sign_in")),
     path("", include("taxonomy.urls")),
     path("", include("experts.urls")),
+    path("", include("workflow.urls")),
     path("", include("submissions.urls")),
-    path("", include("submissions.editor.urls")),
     path("", include("submissions.assistant.urls")),
     path("", include("review.urls")),
     path("", include("implementation.urls")),
     path("", include("implementation.audits.urls")),
     path("", include("implementation.builder.urls")),
-    path("", include("implementation.elsewhere.urls")),
+    path("", include("implementation.outside_runs.urls")),
     path("", include("implementation.environments.urls")),
     path("", include("qc.urls")),
     path("", include("trials.urls")),
     path("", include("releases.urls")),
     path("", include("releases.leaderboard.urls")),
-    path("", include("portal.operations.urls")),
-    path("", include("portal.funnel.urls")),
-    path("", include("portal.exchange.urls")),
-    path("", include("portal.sourcing.urls")),
+    path("", include("operations.urls")),
+    path("", include("funnel.urls")),
+    path("", include("exchange.urls")),
+    path("", include("sourcing.urls")),
 ]

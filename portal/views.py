@@ -16,7 +16,7 @@ from experts.models import Role
 from experts.queries import applications, awaiting_vetting
 from portal.navigation import ADMIN_SECTIONS
 from releases.public import views as public
-from submissions.queries import count_by_stage, own_tasks, task_list, waiting_for
+from workflow.queries import count_by_stage, own_tasks, task_list, waiting_for
 
 SHOWN = 25
 LATEST_SHOWN = 5

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterable
 
+from exchange.archives import archives_of
 from implementation import gate
 from implementation.builder import services as builder
 from implementation.queries import gate_reached
-from portal.exchange.archives import archives_of
 from qc import gate as qc_gate
 from qc import queries as qc
 from releases import queries as releases
 from releases import takedowns
-from review import checklist
+from review import author_response
 from review import pages as review_pages
 from review import queries as review
-from submissions import queries as submissions
-from submissions.access import Access
-from submissions.models import Stage, Task
-from submissions.pages import Tab
 from trials import queries as trials
+from workflow import queries as submissions
+from workflow.access import Access
+from workflow.models import Stage, Task
+from workflow.pages import Tab
 
 # The jobs that each event starts. `entered_<stage>` and `draft_saved` pass `task_id`.
 EVENT_JOBS: dict[str, list[str]] = {
@@ -46,7 +46,7 @@ BLOCKERS: dict[str, Callable[[Access], list[str]]] = {
 }
 
 # What later gates need of a draft before it is submitted.
-DRAFT_CHECKS: list[Callable[[Task], list[str]]] = [builder.draft_needs, checklist.unanswered]
+DRAFT_CHECKS: list[Callable[[Task], list[str]]] = [builder.draft_needs, author_response.unanswered]
 
 # Whether a takedown covers a task's revision of that number, so that it may not go out.
 TAKEN_DOWN: Callable[[Task, int], bool] = takedowns.covers
@@ -55,14 +55,14 @@ TAKEN_DOWN: Callable[[Task, int], bool] = takedowns.covers
 ARCHIVES: list[Callable[[Task], Iterable[str]]] = [archives_of]
 
 TASK_TABS = [
-    Tab("Overview", "submissions:task"),
-    Tab("Edit", "editor:edit", lambda a: a.task.is_editable and a.can_edit),
+    Tab("Overview", "workflow:task"),
+    Tab("Edit", "submissions:edit", lambda a: a.task.is_editable and a.can_edit),
     Tab("Grader", "builder:task", lambda a: a.sees_hidden),
-    Tab("Changes", "editor:compare", lambda a: a.sees_hidden and a.task.revision_number > 1),
+    Tab("Changes", "submissions:compare", lambda a: a.sees_hidden and a.task.revision_number > 1),
     review_pages.TAB,
     Tab("Implementation", "implementation:task", gate_reached),
     Tab("QC", "qc:task", qc.gate_reached),
     Tab("Trials", "trials:task", trials.tab_shown),
     Tab("Pool", "releases:task", releases.has_standing),
-    Tab("History", "submissions:history"),
+    Tab("History", "workflow:history"),
 ]

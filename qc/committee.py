@@ -13,9 +13,9 @@ from qc.models import Fault, QcPolicy
 from review.availability import away, their_time
 from review.detection import record_ties, tied_to
 from review.models import ReviewPolicy
-from submissions import seats
-from submissions.access import Access, independent_people
-from submissions.models import Seat, Stage, Task
+from workflow import seats
+from workflow.access import Access, independent_people
+from workflow.models import Seat, Stage, Task
 
 Kind = Seat.Kind
 # The round of a seat that is held between rounds, to deal with faults. It signs nothing.

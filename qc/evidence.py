@@ -7,11 +7,11 @@ from engine.audit.report import Report
 from implementation import gate as implementation
 from implementation.audits import chart
 from implementation.audits.queries import findings
-from implementation.elsewhere import services as elsewhere
 from implementation.models import Package
+from implementation.outside_runs import services as elsewhere
 from qc import gate, queries
-from submissions.access import Access
-from submissions.queries import files_by_folder
+from workflow.access import Access
+from workflow.queries import files_by_folder
 
 RUNS_SHOWN = 5
 

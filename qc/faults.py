@@ -15,11 +15,11 @@ from qc import committee, gate, queries
 from qc.models import Fault
 from qc.services import BACK_TO
 from review.rounds import lock_round, settle
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import Seen, lift_quarantine, lock, move
-from submissions.models import Entry, Stage, Task, Variant
-from submissions.outlet.rules import is_taken_down
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import Seen, lift_quarantine, lock, move
+from workflow.models import Entry, Stage, Task, Variant
+from workflow.outlet.rules import is_taken_down
 
 State = Fault.State
 OPEN_FROM_VISITORS = 5

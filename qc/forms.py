@@ -6,8 +6,8 @@ from core.forms import ProseField
 from implementation import packages
 from qc import faults, queries, seating
 from qc.models import BlindSolve, Check, Difference, QcPolicy
-from submissions.access import Access
-from submissions.pages import MoveForm
+from workflow.access import Access
+from workflow.pages import MoveForm
 
 BACK_CHOICES = [
     ("engineer", "The engineer: the grader, the bounds or the software"),

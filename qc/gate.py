@@ -8,9 +8,9 @@ from implementation import packages
 from implementation.models import Package
 from qc import committee, queries
 from qc.models import Admission, BlindSolve, Difference, Fault, QcPolicy
-from submissions.access import Access
-from submissions.lifecycle import lock, move
-from submissions.models import RevisionVariant, Seat, Stage, Task
+from workflow.access import Access
+from workflow.lifecycle import lock, move
+from workflow.models import RevisionVariant, Seat, Stage, Task
 
 State = BlindSolve.State
 

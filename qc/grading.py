@@ -12,7 +12,7 @@ from engine.runner import Grade, LoadFailed, Runner, open_runner
 from implementation import packages
 from implementation.environments.provision import sandbox_for_package
 from implementation.models import Package
-from submissions.assistant.sending import relay_for
+from workflow.outlet.model_clients import relay_for
 
 
 @contextmanager

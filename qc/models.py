@@ -6,7 +6,7 @@ from django.utils import timezone
 from core.models import Blob, Immutable, Job, Policy
 from experts.models import User
 from implementation.models import Caveat, Package
-from submissions.models import Entry, Revision, RevisionVariant, Seat, Task, Variant
+from workflow.models import Entry, Revision, RevisionVariant, Seat, Task, Variant
 
 
 class QcPolicy(Policy):

@@ -4,9 +4,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from implementation import packages
 from qc.models import Admission, BlindSolve, Difference, Fault, Signoff
-from submissions.access import Access
-from submissions.history import moves
-from submissions.models import RevisionVariant, Seat, Stage, Task, Variant
+from workflow.access import Access
+from workflow.history import moves
+from workflow.models import RevisionVariant, Seat, Stage, Task, Variant
 
 
 def current_admissions() -> QuerySet[Admission]:

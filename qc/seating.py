@@ -8,11 +8,11 @@ from experts.services import notify
 from qc import committee, gate, queries
 from qc.models import BlindSolve
 from review.detection import record_ties, tied_to
-from submissions import seats
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import Seen, lock
-from submissions.models import Entry, Seat, Stage, Task
+from workflow import seats
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import Seen, lock
+from workflow.models import Entry, Seat, Stage, Task
 
 Kind = Seat.Kind
 KINDS = [(kind.value, kind.label) for kind in (Kind.QC, Kind.SOLVER)]

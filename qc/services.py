@@ -10,10 +10,10 @@ from implementation import packages, runs
 from implementation.models import Run
 from qc import committee, gate
 from qc.models import Check, Signoff
-from submissions import seats
-from submissions.history import record
-from submissions.lifecycle import Seen, lock, move
-from submissions.models import Seat, Stage, Task
+from workflow import seats
+from workflow.history import record
+from workflow.lifecycle import Seen, lock, move
+from workflow.models import Seat, Stage, Task
 
 BACK_TO = {"engineer": Stage.IMPLEMENTATION, "expert": Stage.CHANGES}
 

@@ -18,14 +18,14 @@ from experts.models import User
 from experts.services import notify
 from implementation import packages
 from implementation.builder import examples
-from implementation.elsewhere import services as elsewhere
-from qc import committee, gate, handing_in, marking, queries
+from implementation.outside_runs import services as elsewhere
+from qc import committee, gate, queries, solve_jobs, solver_output
 from qc.models import BlindSolve, Difference
-from submissions import seats
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import Seen, lock
-from submissions.models import Entry, Seat, Stage, Task, Variant
+from workflow import seats
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import Seen, lock
+from workflow.models import Entry, Seat, Stage, Task, Variant
 
 State = BlindSolve.State
 PROMPT = "PROMPT.md"
@@ -102,7 +102,7 @@ def hand_in(
 ) -> None:
     """Once, unless a member asks again: an agent gets no second try at the grader."""
     _require_solver(solve, by)
-    work = handing_in.store(solve, files, unpack=unpack)
+    work = solver_output.store(solve, files, unpack=unpack)
     with transaction.atomic():
         task = lock(solve.package.task, at=Stage.QC)
         solve = queries.all_solves(task).get(pk=solve.pk)
@@ -112,7 +112,9 @@ def hand_in(
         solve.work, solve.note = work, note
         if elsewhere.latest(solve.package):
             solve.state = State.ELSEWHERE
-            marking.call_members(solve, "The solver's work is in. Grade it where the task can run.")
+            solve_jobs.call_members(
+                solve, "The solver's work is in. Grade it where the task can run."
+            )
         else:
             solve.state, solve.job = State.GRADING, enqueue("qc.grade_solve")
         solve.save()
@@ -160,7 +162,7 @@ def settle(solve: BlindSolve, *, by: User, causes: Mapping[int, str], note: str)
 def _is_right(solve: BlindSolve) -> bool | None:
     """None where the causes leave it open, or the work lacks a file, which an example cannot."""
     cause, causes = Difference.Cause, set(solve.differences.values_list("cause", flat=True))
-    if "" in causes or marking.correct_output(solve).keys() - solve.work.keys():
+    if "" in causes or solve_jobs.correct_output(solve).keys() - solve.work.keys():
         return None
     if cause.SLIP in causes:
         return None if solve.passed else False

@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.db.models import Q
 
 from core.jobs import Lease, handler
-from qc import gate, marking
+from qc import gate, solve_jobs
 from qc.models import Fault
-from submissions.models import Stage, Task
+from workflow.models import Stage, Task
 
 
 @handler("qc.seat", "Seat a QC committee")
@@ -22,5 +22,5 @@ def fill_seats(job: Lease) -> None:
         gate.advance(task)
 
 
-handler("qc.prepare_solve", "Prepare a blind solve", queue="sandbox")(marking.prepare)
-handler("qc.grade_solve", "Grade a blind solve", queue="sandbox")(marking.grade)
+handler("qc.prepare_solve", "Prepare a blind solve", queue="sandbox")(solve_jobs.prepare)
+handler("qc.grade_solve", "Grade a blind solve", queue="sandbox")(solve_jobs.grade)

@@ -13,11 +13,11 @@ from core.logs import LogView
 from core.models import Job
 from experts.auth import ApiView
 from experts.models import Role
-from releases import policy, proposals, publishing, queries
+from releases import policy, proposed_release, publishing, queries
 from releases.models import Move, Proposal, RotationPolicy
 from releases.public.api import ReleaseFileSerializer, ReleaseSerializer
-from releases.rotation import records
-from submissions.models import Task
+from releases.rotation import pool_queries
+from workflow.models import Task
 
 
 def task_ids(**kwargs: Any) -> Any:
@@ -70,7 +70,7 @@ class NextReleaseSerializer(serializers.ModelSerializer[Proposal]):
 
     @extend_schema_field(RotationReviewSerializer)
     def get_review(self, proposal: Proposal) -> Any:
-        return RotationReviewSerializer(records.review_of(proposal)).data
+        return RotationReviewSerializer(pool_queries.review_of(proposal)).data
 
     def get_blockers(self, proposal: Proposal) -> list[str]:
         return publishing.blockers(proposal)
@@ -139,16 +139,16 @@ class Next(AdminView):
 
     @extend_schema(request=ProposeReleaseSerializer, responses={201: NextReleaseSerializer})
     def post(self, request: Request) -> Response:
-        proposals.propose(by=self.user, **self.validated(ProposeReleaseSerializer))
+        proposed_release.propose(by=self.user, **self.validated(ProposeReleaseSerializer))
         return shown(201)
 
     @extend_schema(request=AdjustReleaseSerializer)
     def patch(self, request: Request) -> Response:
-        proposals.adjust(by=self.user, **self.validated(AdjustReleaseSerializer))
+        proposed_release.adjust(by=self.user, **self.validated(AdjustReleaseSerializer))
         return shown()
 
     def delete(self, request: Request) -> Response:
-        proposals.discard(by=self.user)
+        proposed_release.discard(by=self.user)
         return Response(status=204)
 
 
@@ -174,7 +174,7 @@ class Replan(AdminView):
 
     @extend_schema(responses=NextReleaseSerializer)
     def post(self, request: Request) -> Response:
-        proposals.replan(by=self.user, **self.validated())
+        proposed_release.replan(by=self.user, **self.validated())
         return shown()
 
 

@@ -14,12 +14,12 @@ from implementation.models import Package
 from qc.models import Admission
 from releases import eligibility
 from releases.models import Move, Proposal
-from releases.secrecy import Secrecy
-from submissions.editor.prompt import filled
-from submissions.needs import listed
-from submissions.outlet import rules
-from submissions.outlet.parcels import Parcel
+from releases.withheld_files import Secrecy
+from submissions.agent_prompt import filled
 from trials.queries import tiers_by_task
+from workflow.draft_needs import listed
+from workflow.outlet import rules
+from workflow.outlet.parcels import Parcel
 
 CARD_KEYS = (
     *("taskId", "title", "summary", "category", "software", "taskPrompt", "agentMustDo"),

@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from qc.models import Admission
 from qc.queries import current_admissions
 from releases.models import Takedown
-from submissions.models import Stage, Statement, Task
-from submissions.outlet.rules import TAKEN_DOWN, is_taken_down
+from workflow.models import Stage, Statement, Task
+from workflow.outlet.rules import TAKEN_DOWN, is_taken_down
 
 
 def releasable() -> QuerySet[Admission]:

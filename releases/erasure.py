@@ -14,11 +14,11 @@ from core.errors import Gone
 from core.jobs import Lease
 from core.models import Blob
 from releases.models import Release, Takedown
-from submissions.editor.models import Scan
-from submissions.history import record
-from submissions.holdings import holdings
-from submissions.lifecycle import lock
-from submissions.models import RevisionVariant, VariantFile
+from workflow.file_owners import holdings
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import RevisionVariant, VariantFile
+from workflow.scans.models import Scan
 
 
 def erase_due(job: Lease) -> None:

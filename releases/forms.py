@@ -3,7 +3,7 @@ from django import forms
 from core.forms import ProseField
 from releases import policy
 from releases.models import RotationPolicy
-from submissions.models import Task
+from workflow.models import Task
 
 
 class SearchForm(forms.Form):

@@ -8,8 +8,8 @@ from core.models import Blob, Immutable, Job, Policy
 from experts.models import User
 from implementation.models import Package
 from qc.models import Admission
-from submissions.models import Revision, Task, Variant
 from taxonomy.models import Subfield
+from workflow.models import Revision, Task, Variant
 
 PERCENT = [MaxValueValidator(100)]
 

@@ -6,7 +6,7 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, Subquery, Value, 
 from qc.models import Admission
 from qc.queries import current_admissions
 from releases.models import Item, Release
-from submissions.models import Variant
+from workflow.models import Variant
 
 
 class Pool(models.TextChoices):

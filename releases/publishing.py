@@ -13,13 +13,13 @@ from core.models import Blob, Job
 from engine.hashing import hash_json
 from experts.models import Role, User
 from experts.services import notify
-from releases import contents, proposals
+from releases import contents, proposed_release
 from releases.contents import Part
 from releases.models import Item, Move, Proposal, Release
-from submissions.history import record
-from submissions.models import Task, Variant
-from submissions.outlet.parcels import search
-from submissions.outlet.rules import let_out
+from workflow.history import record
+from workflow.models import Task, Variant
+from workflow.outlet.parcels import search
+from workflow.outlet.rules import let_out
 
 
 def store_archive(manifest: Manifest) -> Blob:
@@ -31,7 +31,7 @@ def store_archive(manifest: Manifest) -> Blob:
 
 def preview(job: Lease) -> None:
     """Build the exact bundle and scan it."""
-    from releases.scan import scan
+    from releases.leak_scan import scan
 
     if (proposal := Proposal.objects.filter(job=job.job_id).first()) is None:
         return
@@ -80,14 +80,14 @@ def blockers(proposal: Proposal) -> list[str]:
 
 def publish(*, by: User, hash: str, name: str = "", notes: str = "") -> Release:
     """`hash` is that of the preview which the admin saw."""
-    from releases.scan import shared_files
+    from releases.leak_scan import shared_files
 
     by.require(Role.ADMIN)
     previewed = Proposal.objects.filter(hash=hash).exclude(archive=None).first()
     if previewed and (shared := shared_files(parts_of(previewed))):
         Proposal.objects.filter(hash=hash).update(matches=shared, archive=None)
     with transaction.atomic():
-        proposal = proposals.lock()
+        proposal = proposed_release.lock()
         parts = parts_of(proposal)
         locked = Task.objects.select_for_update().filter(pk__in=[part.task for part in parts])
         tasks = {task.pk: task for task in locked.order_by("pk")}
@@ -95,7 +95,7 @@ def publish(*, by: User, hash: str, name: str = "", notes: str = "") -> Release:
             raise Refused(f"Nothing was published. {' '.join(reasons[:3])}")
         if hash != proposal.hash or proposal.archive is None:
             raise Stale("The proposal changed after you saw it. Nothing was published. Look again.")
-        leaving = proposals.current_listings()
+        leaving = proposed_release.current_listings()
         release = _create(proposal, by, name, notes)
         release.bundles.create(manifest=proposal.contents["manifest"], archive=proposal.archive)
         what = f"{release}, {'with' if proposal.with_references else 'without'} references"

@@ -10,10 +10,10 @@ from qc.queries import live_variants
 from releases import eligibility, publishing
 from releases.models import Move, Proposal, Recheck, Release, Sweep
 from releases.pools import pool
-from releases.secrecy import is_reference
-from submissions.access import Access
-from submissions.models import Seat, Task
-from submissions.outlet.rules import is_taken_down
+from releases.withheld_files import is_reference
+from workflow.access import Access
+from workflow.models import Seat, Task
+from workflow.outlet.rules import is_taken_down
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from qc import faults
 from releases import contents
 from releases.models import Bundle, Release, Takedown
 from releases.publishing import store_archive
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Stage, Task
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Stage, Task
 
 PAST_THE_AUTHOR = (Stage.REVIEW, Stage.IMPLEMENTATION, Stage.QC, Stage.ADMITTED)
 

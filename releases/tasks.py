@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from core.jobs import Lease, handler
-from releases import erasure, proposals, publishing, takedowns
+from releases import erasure, proposed_release, publishing, takedowns
 from releases.custody import private_sets, sweeps
 
 HOUR = timedelta(hours=1)
@@ -18,7 +18,7 @@ handler("releases.recheck", "Check a task in a sweep", queue="sandbox")(sweeps.p
 
 @handler("releases.propose_when_due", "Propose a release, if one is due", every=HOUR)
 def propose_when_due(job: Lease) -> None:
-    proposals.propose_when_due()
+    proposed_release.propose_when_due()
 
 
 @handler("releases.sweep_when_due", "Start a sweep, if one is due", every=HOUR)

@@ -9,9 +9,9 @@ from core.logs import log_lines
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
-from releases import forms, policy, proposals, publishing, queries
+from releases import forms, policy, proposed_release, publishing, queries
 from releases.models import Move, Proposal, Release, RotationPolicy
-from releases.rotation import records
+from releases.rotation import pool_queries
 
 admin_only = role_required(Role.ADMIN)
 
@@ -36,7 +36,7 @@ def next_release(request: Request) -> HttpResponse:
         "groups": [(action, found) for action in Move.Action if (found := by_action.get(action))],
         "same_tasks": by_action.keys() & {Move.Action.KEEP, Move.Action.ANCHOR}
         and not by_action.keys() & {Move.Action.PUBLISH, Move.Action.RETIRE},
-        "review": records.review_of(proposal),
+        "review": pool_queries.review_of(proposal),
         "partial": [part for part in publishing.parts_of(proposal) if part.siblings],
         "blockers": blockers,
         "held_back": [
@@ -55,14 +55,21 @@ def next_release(request: Request) -> HttpResponse:
 @require_POST
 @admin_only
 def propose(request: Request) -> HttpResponse:
-    press(request, proposals.propose, by=request.user, tasks=[] if "hand" in request.POST else None)
+    press(
+        request,
+        proposed_release.propose,
+        by=request.user,
+        tasks=[] if "hand" in request.POST else None,
+    )
     return redirect("releases:next")
 
 
 @require_POST
 @admin_only
 def adjust(request: Request) -> HttpResponse:
-    if not attempt(form := forms.AdjustForm(request.POST), proposals.adjust, by=request.user):
+    if not attempt(
+        form := forms.AdjustForm(request.POST), proposed_release.adjust, by=request.user
+    ):
         messages.error(request, " ".join(str(e) for found in form.errors.values() for e in found))
     return redirect("releases:next")
 
@@ -70,14 +77,14 @@ def adjust(request: Request) -> HttpResponse:
 @require_POST
 @admin_only
 def discard(request: Request) -> HttpResponse:
-    press(request, proposals.discard, by=request.user)
+    press(request, proposed_release.discard, by=request.user)
     return redirect("releases:next")
 
 
 @require_POST
 @admin_only
 def replan(request: Request) -> HttpResponse:
-    press(request, proposals.replan, by=request.user, keep_pins="unpin" not in request.POST)
+    press(request, proposed_release.replan, by=request.user, keep_pins="unpin" not in request.POST)
     return redirect("releases:next")
 
 

@@ -1,0 +1,1 @@
+"""Gate 3: assignment, reviews, threads and verdicts."""

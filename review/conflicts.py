@@ -7,11 +7,11 @@ from core.jobs import enqueue
 from experts.models import User
 from review.models import LiftedConflict
 from review.rounds import lock_round, settle
-from submissions import seats
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Conflict, Entry, Seat, Stage, Task
+from workflow import seats
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Conflict, Entry, Seat, Stage, Task
 
 
 @transaction.atomic

@@ -11,13 +11,13 @@ from core.errors import Invalid, Refused, Stale
 from engine.hashing import hash_json
 from experts.models import User
 from experts.services import notify
-from review.access import Standing, chaired_rounds
 from review.models import Change, Decision, Preview, Round, Verdict
 from review.rounds import lock_round
-from submissions.access import ANONYMOUS, Access, require_independent
-from submissions.history import record
-from submissions.lifecycle import Seen, move
-from submissions.models import Entry, Seat, Stage, Task
+from review.visibility import Standing, chaired_rounds
+from workflow.access import ANONYMOUS, Access, require_independent
+from workflow.history import record
+from workflow.lifecycle import Seen, move
+from workflow.models import Entry, Seat, Stage, Task
 
 Kind = Seat.Kind
 MAX_CHANGES = 50

@@ -9,8 +9,8 @@ from django.utils import timezone
 from experts.models import User
 from review.models import LiftedConflict
 from review.ties import Person, Ties
-from submissions import seats
-from submissions.models import Seat, Task
+from workflow import seats
+from workflow.models import Seat, Task
 
 COAUTHORSHIP_LASTS = timedelta(days=730)
 REASONS = {

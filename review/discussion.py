@@ -5,12 +5,12 @@ from django.db import transaction
 from core.errors import Forbidden, Refused
 from experts.models import User
 from experts.services import notify
-from review.access import Names, Standing
-from review.checklist import awaits_revision
+from review.author_response import awaits_revision
 from review.models import Comment, Round, Thread
-from submissions.access import Access
-from submissions.lifecycle import lock
-from submissions.models import Seat, Task
+from review.visibility import Names, Standing
+from workflow.access import Access
+from workflow.lifecycle import lock
+from workflow.models import Seat, Task
 
 Kind = Seat.Kind
 

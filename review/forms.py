@@ -18,9 +18,9 @@ from review.models import (
 )
 from review.models.people import MAX_LOAD
 from review.preferences import time_zones
-from submissions.access import independent_people
-from submissions.models import PARTS
-from submissions.pages import MoveForm
+from workflow.access import independent_people
+from workflow.models import PARTS
+from workflow.pages import MoveForm
 
 
 def radios(choices: Any, coerce: Any = str, **options: Any) -> forms.TypedChoiceField:

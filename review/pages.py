@@ -1,3 +1,3 @@
-from submissions.pages import Tab
+from workflow.pages import Tab
 
 TAB = Tab("Review", "review:task", lambda access: access.sees_hidden)

@@ -8,7 +8,7 @@ from django.forms import model_to_dict
 from core.jobs import enqueue
 from experts.models import Role, User
 from review.models import ReviewPolicy
-from submissions.models import SubmissionPolicy
+from workflow.models import SubmissionPolicy
 
 
 def current() -> dict[str, Any]:

@@ -10,14 +10,14 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from experts.models import User
-from review.access import Names, Standing
-from review.checklist import awaits_revision, takes_response
+from review.author_response import awaits_revision, takes_response
 from review.decisions import may_close_short, why_not_ready
 from review.discussion import is_live
 from review.models import CRITERIA, Advice, Comment, Review, Round, Thread, Verdict
-from submissions.access import Access, judgeable_tasks
-from submissions.models import Conflict, Seat
-from submissions.queries import waiting_for
+from review.visibility import Names, Standing
+from workflow.access import Access, judgeable_tasks
+from workflow.models import Conflict, Seat
+from workflow.queries import waiting_for
 
 Kind = Seat.Kind
 

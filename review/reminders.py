@@ -7,11 +7,11 @@ from django.db.models import Q, QuerySet
 
 from experts.models import User
 from experts.services import notify
-from review.access import chaired_rounds
 from review.availability import their_time
 from review.models import Reminder, ReviewerProfile, Round
-from submissions.models import Seat
-from submissions.seats import Turn
+from review.visibility import chaired_rounds
+from workflow.models import Seat
+from workflow.seats import Turn
 
 WARNING = timedelta(days=2)
 REPEAT = timedelta(days=3)

@@ -12,11 +12,11 @@ from core.forms import MAX_TEXT
 from experts.models import User
 from review.models import CRITERIA, Review, ReviewDraft, Round
 from review.rounds import lock_round, settle
-from submissions import seats
-from submissions.access import require_independent
-from submissions.history import record
-from submissions.lifecycle import Seen
-from submissions.models import Entry, Seat, Task
+from workflow import seats
+from workflow.access import require_independent
+from workflow.history import record
+from workflow.lifecycle import Seen
+from workflow.models import Entry, Seat, Task
 
 FIELDS = (*CRITERIA, "for_authors", "for_committee", "vote", "confidence")
 

@@ -10,9 +10,9 @@ from review.availability import their_time
 from review.detection import record_ties, tied_to
 from review.models import ReviewPolicy, Round, Verdict
 from review.models.rounds import WIDE_SPREAD
-from submissions import seats
-from submissions.lifecycle import Seen, lock
-from submissions.models import Seat, Stage, Task
+from workflow import seats
+from workflow.lifecycle import Seen, lock
+from workflow.models import Seat, Stage, Task
 
 Kind = Seat.Kind
 

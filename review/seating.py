@@ -10,16 +10,16 @@ from core.errors import Forbidden, Refused
 from core.jobs import enqueue
 from experts.models import Role, User
 from experts.services import notify
-from review.access import Standing
 from review.availability import their_time
 from review.detection import tied_to
 from review.models import Excusal, ReviewPolicy, Round
 from review.rounds import lock_round, settle
-from submissions import seats
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import Seen
-from submissions.models import Entry, Seat, Task
+from review.visibility import Standing
+from workflow import seats
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import Seen
+from workflow.models import Entry, Seat, Task
 
 Kind = Seat.Kind
 KINDS = [(kind.value, kind.label) for kind in (Kind.REVIEWER, Kind.CHAIR)]

@@ -3,26 +3,27 @@ from datetime import timedelta
 from django.utils import timezone
 
 from core.jobs import Lease, handler
-from review import advice, assignment, reminders
+from review import model_advice, reminders
+from review.assignment import services
 from review.models import Batch
-from submissions.models import Task
+from workflow.models import Task
 
 
 @handler("review.assign", "Assign reviewers")
 def assign(job: Lease, *, task_id: int) -> None:
-    assignment.assign(Task.objects.filter(pk=task_id))
+    services.assign(Task.objects.filter(pk=task_id))
 
 
 @handler("review.fill_seats", "Fill empty review seats", every=timedelta(minutes=2))
 def fill_seats(job: Lease) -> None:
     """Seats that nobody could take are offered again as people join, return or finish reviews."""
-    assignment.free_lost_seats()
-    assignment.assign(Task.objects.all())
+    services.free_lost_seats()
+    services.assign(Task.objects.all())
 
 
 @handler("review.run_batch", "Assign a batch of reviews")
 def run_batch(job: Lease, *, batch_id: int) -> None:
-    assignment.run_batch(Batch.objects.get(pk=batch_id))
+    services.run_batch(Batch.objects.get(pk=batch_id))
 
 
 @handler("review.remind", "Send reminders and digests", every=timedelta(minutes=30))
@@ -33,4 +34,4 @@ def remind(job: Lease) -> None:
 
 @handler("review.advise", "Advise reviewers")
 def advise(job: Lease, *, task_id: int) -> None:
-    advice.advise(job, Task.objects.get(pk=task_id))
+    model_advice.advise(job, Task.objects.get(pk=task_id))

@@ -7,11 +7,11 @@ from statistics import median
 from django.utils import timezone
 
 from experts.models import Role, User
-from review.access import chaired_rounds
 from review.agreement import ordinal_alpha
 from review.availability import away, load_of, panel
 from review.models import CRITERIA, Review, ReviewPolicy, Verdict
-from submissions.models import Seat
+from review.visibility import chaired_rounds
+from workflow.models import Seat
 
 DAY = 24 * 3600
 

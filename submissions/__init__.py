@@ -1,1 +1,1 @@
-"""Gate 2, and what every gate shares: tasks, revisions, moves, seats and who sees what."""
+"""Gate 2: the editor in which an expert writes a task, and the assistant."""

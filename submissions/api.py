@@ -1,167 +1,182 @@
+import io
 from typing import Any
 
-from django.db.models import QuerySet
-from django.http import FileResponse
+from django.db.models import Prefetch
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import generics, serializers
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core import blobs
-from core.api import ProseField
-from core.schema import DOWNLOAD
-from experts.auth import ApiView
-from submissions import drafts, lifecycle, queries, revisions
-from submissions.access import Access
-from submissions.api_base import (
-    MoveSerializer,
-    TaskAction,
-    TaskApiView,
-    TaskDetailSerializer,
-    TaskSerializer,
-    task_response,
-)
-from submissions.models import PARTS, Entry, Revision, RevisionVariant, Seat, Task
+from core.autosave import Edit
+from core.errors import Invalid
+from core.uploads import services as uploads
+from core.uploads.models import Upload
+from experts.models import User
+from submissions import authors, autosave, files, revision_diffs, serializers
+from submissions.agent_prompt import agent_prompt
+from submissions.checklist import advise
+from submissions.forms import AutosaveForm
+from workflow import drafts
+from workflow.api_base import TaskApiView
+from workflow.draft_needs import needs_of
+from workflow.models import Draft, Variant, VariantFile
 
 
-class NewTaskSerializer(serializers.Serializer[Any]):
-    title = serializers.CharField(max_length=200)
+class DraftView(TaskApiView):
+    """A route for a draft's authors."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.access.require_editor()
+
+    def variant(self, name: str) -> Variant:
+        return get_object_or_404(self.task.variants, name=name, in_draft=True)
+
+    def draft_response(self, status: int = 200) -> Response:
+        draft: Any = Draft.objects.get(task=self.task)
+        sized = Prefetch("files", VariantFile.objects.select_related("blob"))
+        draft.listed_variants = self.task.variants.filter(in_draft=True).prefetch_related(sized)
+        return Response(serializers.DraftSerializer(draft).data, status)
 
 
-class FileSerializer(serializers.Serializer[Any]):
-    path = serializers.CharField()
-    hash = serializers.CharField()
-    size = serializers.IntegerField()
-
-
-class RevisionVariantSerializer(serializers.ModelSerializer[RevisionVariant]):
-    id = serializers.IntegerField(source="variant_id")
-    files = serializers.SerializerMethodField()
-
-    class Meta:
-        model = RevisionVariant
-        fields = ["id", "name", "values", "files"]
-
-    @extend_schema_field(FileSerializer(many=True))
-    def get_files(self, variant: RevisionVariant) -> list[dict[str, Any]]:
-        files = queries.listed_files(self.context["access"], variant)
-        return [{"path": p, "hash": blob.hash, "size": blob.size} for p, blob in files.items()]
-
-
-class RevisionSerializer(serializers.ModelSerializer[Revision]):
-    """`evaluation`, `grader_spec` and `note` are empty for those who may not see them."""
-
-    variants = RevisionVariantSerializer(many=True)
-    rights = serializers.CharField(source="stated.rights")
-    no_personal_data = serializers.BooleanField(source="stated.no_personal_data")
-
-    class Meta:
-        model = Revision
-        fields = ["number", "hash", "title", *PARTS, "grader_spec", "subfield", "occupations"]
-        fields += ["hours", "rights", "no_personal_data", "note", "variants", "created_at"]
-
-    def to_representation(self, revision: Revision) -> dict[str, Any]:
-        data = super().to_representation(revision)
-        if not self.context["access"].sees_hidden:
-            data |= {"evaluation": "", "grader_spec": {}, "note": ""}
-        return data
-
-
-class EntrySerializer(serializers.ModelSerializer[Entry]):
-    actor = serializers.SerializerMethodField()
-    note = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Entry
-        fields = ["actor", "text", "note", "link", "from_stage", "to_stage", "created_at"]
-
-    def get_actor(self, entry: Entry) -> str:
-        return self.context["access"].name(entry.actor, entry.actor_kind)
-
-    def get_note(self, entry: Entry) -> str:
-        return entry.note if self.context["access"].sees_hidden else ""
-
-
-class SeatSerializer(serializers.ModelSerializer[Seat]):
-    task = TaskSerializer()
-
-    class Meta:
-        model = Seat
-        fields = ["task", "kind", "round", "waiting_since", "due_at"]
-
-
-class SubmitSerializer(MoveSerializer):
-    note = ProseField(default="")
-
-
-class WithdrawSerializer(MoveSerializer):
-    reason = ProseField()
-
-
-class Inbox(ApiView, generics.ListAPIView[Seat]):
-    queryset = Seat.objects.none()
-    serializer_class = SeatSerializer
-
-    def get_queryset(self) -> QuerySet[Seat]:
-        return queries.waiting_for(self.user)
-
-
-class Tasks(ApiView, generics.ListAPIView[Task]):
-    queryset = Task.objects.none()
-    serializer_class = TaskSerializer
-    filterset_class = queries.TaskFilter
-
-    def get_queryset(self) -> QuerySet[Task]:
-        return queries.task_list(self.user)
-
-    @extend_schema(request=NewTaskSerializer, responses={201: TaskDetailSerializer})
-    def post(self, request: Request) -> Response:
-        task = drafts.create_task(by=self.user, **self.validated(NewTaskSerializer))
-        return task_response(Access(task, self.user), status=201)
-
-
-class TaskDetail(TaskApiView):
-    serializer_class = TaskDetailSerializer
+class DraftDetail(DraftView):
+    serializer_class = serializers.DraftSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return task_response(self.access)
+        return self.draft_response()
+
+    def patch(self, request: Request, pk: int) -> Response:
+        sent = self.get_serializer(data=request.data, partial=True)
+        sent.is_valid(raise_exception=True)
+        drafts.save_draft(self.task, by=self.user, **sent.validated_data)
+        return self.draft_response()
 
 
-class History(TaskApiView, generics.ListAPIView[Entry]):
-    queryset = Entry.objects.none()
-    serializer_class = EntrySerializer
+class Autosave(DraftView):
+    serializer_class = serializers.AutosaveSerializer
 
-    def get_queryset(self) -> QuerySet[Entry]:
-        return self.access.history()
-
-
-class RevisionDetail(TaskApiView):
-    serializer_class = RevisionSerializer
-
-    def get(self, request: Request, pk: int, number: int) -> Response:
-        self.access.require_sight()
-        revision = get_object_or_404(self.task.revisions, number=number)
-        return Response(self.get_serializer(revision).data)
+    @extend_schema(responses=serializers.AutosavedSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Save each field that nobody else has changed since `base`. Values are lists of text."""
+        edits = {name: Edit(**edit) for name, edit in self.validated()["edits"].items()}
+        fields = AutosaveForm(draft=self.task.draft).editable
+        if unknown := edits.keys() - fields.keys():
+            raise Invalid(f"A draft has no field “{min(unknown)}”.")
+        saved = autosave.save(self.task, by=self.user, edits=edits, fields=fields)
+        return Response(serializers.AutosavedSerializer(saved).data)
 
 
-class File(TaskApiView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int, number: int, variant: str, path: str) -> FileResponse:
-        """A file of a revision, or of the draft for revision 0."""
-        return blobs.download(queries.read_file(self.access, number, variant, path).open(), path)
+class Checklist(DraftView):
+    serializer_class = serializers.ChecklistSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        found = {"needs": needs_of(self.task), "advice": advise(self.task)}
+        return Response(self.get_serializer(found).data)
 
 
-class Submit(TaskAction):
-    serializer_class = SubmitSerializer
-    service = revisions.submit
+class VariantDetail(DraftView):
+    serializer_class = serializers.VariantSerializer
+
+    def put(self, request: Request, pk: int, variant: str) -> Response:
+        saved = drafts.put_variant(self.task, by=self.user, name=variant, **self.validated())
+        return Response(self.get_serializer(saved).data)
+
+    def delete(self, request: Request, pk: int, variant: str) -> Response:
+        drafts.remove_variant(self.variant(variant), by=self.user)
+        return Response(status=204)
 
 
-class Withdraw(TaskAction):
-    serializer_class = WithdrawSerializer
-    service = lifecycle.withdraw
+class Prompt(DraftView):
+    serializer_class = serializers.PromptSerializer
+
+    def get(self, request: Request, pk: int, variant: str) -> Response:
+        """What the agent will be told."""
+        return Response({"prompt": agent_prompt(self.task, self.variant(variant))})
 
 
-class Reopen(TaskAction):
-    serializer_class = MoveSerializer
-    service = lifecycle.reopen
+class Files(DraftView):
+    serializer_class = serializers.AddFilesSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses={201: serializers.DraftSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Add files in one request, in place of any at the same paths."""
+        files.add_files(self.task, by=self.user, **self.validated())
+        return self.draft_response(201)
+
+
+class FileDetail(DraftView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int, variant: str, kind: str, path: str) -> Response:
+        file = get_object_or_404(self.variant(variant).files, kind=kind, path=path)
+        drafts.remove_file(file, by=self.user)
+        return Response(status=204)
+
+
+class Uploads(DraftView):
+    serializer_class = serializers.BeginUploadSerializer
+
+    @extend_schema(responses={201: serializers.UploadSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Begin sending a large file in chunks, or find the same upload that was cut off."""
+        upload = files.begin_upload(self.task, by=self.user, **self.validated())
+        return Response(serializers.UploadSerializer(upload).data, 201)
+
+
+class UploadDetail(DraftView):
+    serializer_class = serializers.UploadSerializer
+
+    def get_object(self) -> Upload:
+        mine = files.uploads_to(self.task).filter(owner=self.user)
+        return get_object_or_404(mine, pk=self.kwargs["upload"])
+
+    def get(self, request: Request, **route: Any) -> Response:
+        return Response(self.get_serializer(self.get_object()).data)
+
+    @extend_schema(
+        parameters=[serializers.ChunkSerializer],
+        request={"application/octet-stream": OpenApiTypes.BINARY},
+    )
+    def put(self, request: Request, **route: Any) -> Response:
+        """The next `chunk_size` bytes, from `offset`, which must equal `received`."""
+        chunk = serializers.ChunkSerializer(data=request.query_params)
+        chunk.is_valid(raise_exception=True)
+        body = request.stream or io.BytesIO()
+        upload = uploads.receive(self.get_object(), body, **chunk.validated_data)
+        return Response(self.get_serializer(upload).data)
+
+    def delete(self, request: Request, **route: Any) -> Response:
+        uploads.discard(self.get_object())
+        return Response(status=204)
+
+
+class Authors(DraftView):
+    serializer_class = serializers.AuthorSerializer
+    queryset = User.objects.none()
+    pagination_class = None
+
+    @extend_schema(responses=serializers.AuthorSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(self.get_serializer(self.task.authors, many=True).data)
+
+    def post(self, request: Request, pk: int) -> Response:
+        added = authors.add_coauthor(self.task, by=self.user, **self.validated())
+        return Response(self.get_serializer(added).data, 201)
+
+
+class AuthorDetail(DraftView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int, person: int) -> Response:
+        author = get_object_or_404(self.task.authors, pk=person)
+        authors.remove_author(self.task, by=self.user, person=author)
+        return Response(status=204)
+
+
+class Changes(TaskApiView):
+    serializer_class = serializers.ChangesSerializer
+
+    def get(self, request: Request, pk: int, old: int, new: int) -> Response:
+        """What changed between two revisions. Revision 0 is the draft."""
+        return Response(self.get_serializer(revision_diffs.compare(self.access, old, new)).data)

@@ -1,67 +1,28 @@
-"""What the pages of one task share, whichever gate supplies them."""
+"""What the editor's steps share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
-from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect
 
-from core.pages import attempt
 from experts.auth import Request
-from submissions.access import Access, open_task
-from submissions.lifecycle import Seen
-from submissions.models import Stage
-
-View = Callable[..., HttpResponseBase]
+from workflow.access import Access
+from workflow.pages import View, task_view
 
 
-def task_view(view: View) -> View:
-    """Turns the route's `pk` into an `Access`, or answers 404."""
+def editor_view(view: View) -> View:
+    """For a draft's authors. A POST to a task that has moved on still runs, to keep its text."""
 
+    @task_view
     @wraps(view)
-    def opened(request: Request, pk: int, **kwargs: Any) -> HttpResponseBase:
-        return view(request, open_task(request.user, pk), **kwargs)
+    def checked(request: Request, access: Access, **kwargs: Any) -> HttpResponseBase:
+        access.require_editor()
+        if request.method != "POST" and not access.task.is_editable:
+            stage = access.task.get_stage_display()
+            messages.info(request, f"This task is “{stage}”, so it cannot be edited now.")
+            return redirect(access.task)
+        return view(request, access, **kwargs)
 
-    return opened
-
-
-def render_task(request: Request, access: Access, template: str, /, **context: Any) -> HttpResponse:
-    """Render a template that extends `submissions/task_base.html`."""
-    return render(request, template, {"access": access, "task": access.task, **context})
-
-
-@dataclass(frozen=True)
-class Tab:
-    label: str
-    route: str
-    shown: Callable[[Access], bool] = lambda access: True
-
-
-class MoveForm(forms.Form):
-    """Carries the stage and revision on the page to the service, as `seen`."""
-
-    stage = forms.ChoiceField(choices=Stage.choices, widget=forms.HiddenInput)
-    revision = forms.IntegerField(widget=forms.HiddenInput)
-
-    def __init__(self, *args: Any, access: Access, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.access = access
-        self.initial = {**self.initial, **vars(Seen.of(access.task))}
-
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        data["seen"] = Seen(data.pop("stage", ""), data.pop("revision", 0))
-        return data
-
-
-def press_form(request: Request, form: MoveForm, service: Callable[..., object]) -> bool:
-    """A move made by a lone button. A refusal becomes a message on the next page."""
-    done = attempt(form, service, form.access.task, by=request.user)
-    if not done:
-        messages.error(request, " ".join(map(str, form.non_field_errors())) or "Reload the page.")
-    return bool(done)
+    return checked

@@ -1,33 +1,47 @@
 from django.urls import include, path
 
-from submissions import api, views
+from submissions import api, file_views, views
 
-FILE = "revisions/<int:number>/files/<str:variant>/<path:path>"
-
-task_pages = [
-    path("", views.task, name="task"),
-    path("history/", views.history, name="history"),
-    path("revisions/<int:number>/", views.task, name="revision"),
-    path(FILE, views.file, name="file"),
-    path("withdraw/", views.withdraw, name="withdraw"),
-    path("reopen/", views.reopen, name="reopen"),
+pages = [
+    path("edit/", views.edit, name="edit"),
+    path("edit/markdown/<str:part>/", views.markdown, name="markdown"),
+    path("edit/checklist/", views.checklist, name="checklist"),
+    path("edit/files/", file_views.file_list, name="files"),
+    path("edit/files/<int:file>/remove/", file_views.remove_file, name="remove_file"),
+    path("edit/variants/<str:variant>/remove/", file_views.remove_variant, name="remove_variant"),
+    path("edit/uploads/<uuid:upload>/cancel/", file_views.cancel_upload, name="cancel_upload"),
+    path("edit/details/", views.details, name="details"),
+    path("edit/authors/", views.coauthors, name="authors"),
+    path("edit/authors/<int:person>/remove/", views.remove_author, name="remove_author"),
+    path("edit/submit/", views.submit, name="submit"),
+    path("changes/", views.compare, name="compare"),
+    path(
+        "revisions/<int:number>/preview/<str:variant>/<path:path>",
+        file_views.preview,
+        name="preview",
+    ),
 ]
-task_api = [
-    path("", api.TaskDetail.as_view(), name="api_task"),
-    path("history/", api.History.as_view(), name="api_history"),
-    path("revisions/<int:number>/", api.RevisionDetail.as_view(), name="api_revision"),
-    path(FILE, api.File.as_view(), name="api_file"),
-    path("submit/", api.Submit.as_view(), name="api_submit"),
-    path("withdraw/", api.Withdraw.as_view(), name="api_withdraw"),
-    path("reopen/", api.Reopen.as_view(), name="api_reopen"),
+draft_api = [
+    path("", api.DraftDetail.as_view(), name="api_draft"),
+    path("autosave/", api.Autosave.as_view(), name="api_autosave"),
+    path("checklist/", api.Checklist.as_view(), name="api_checklist"),
+    path("variants/<str:variant>/", api.VariantDetail.as_view(), name="api_variant"),
+    path("variants/<str:variant>/prompt/", api.Prompt.as_view(), name="api_prompt"),
+    path("files/", api.Files.as_view(), name="api_files"),
+    path("files/<str:variant>/<str:kind>/<path:path>", api.FileDetail.as_view(), name="api_file"),
+    path("uploads/", api.Uploads.as_view(), name="api_uploads"),
+    path("uploads/<uuid:upload>/", api.UploadDetail.as_view(), name="api_upload"),
+    path("authors/", api.Authors.as_view(), name="api_authors"),
+    path("authors/<int:person>/", api.AuthorDetail.as_view(), name="api_author"),
 ]
 
 app_name = "submissions"
 urlpatterns = [
-    path("tasks/", views.task_list, name="tasks"),
-    path("tasks/new/", views.new_task, name="new"),
-    path("tasks/<int:pk>/", include(task_pages)),
-    path("api/v1/inbox/", api.Inbox.as_view(), name="api_inbox"),
-    path("api/v1/tasks/", api.Tasks.as_view(), name="api_tasks"),
-    path("api/v1/tasks/<int:pk>/", include(task_api)),
+    path("tasks/<int:pk>/", include(pages)),
+    path("api/v1/tasks/<int:pk>/draft/", include(draft_api)),
+    path(
+        "api/v1/tasks/<int:pk>/changes/<int:old>/<int:new>/",
+        api.Changes.as_view(),
+        name="api_changes",
+    ),
 ]

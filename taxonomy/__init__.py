@@ -1,0 +1,1 @@
+"""Clusters, subfields, O*NET, and suggesting tags."""

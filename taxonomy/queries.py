@@ -2,13 +2,13 @@
 
 from django.db.models import Q, QuerySet
 
-from taxonomy import credit
+from taxonomy import onet_credit
 from taxonomy.models import Occupation, OnetLoad, Subfield
 
 
 def attribution() -> str:
     load = OnetLoad.objects.first()
-    return credit.attribution(load.version if load else credit.SHIPPED_VERSION)
+    return onet_credit.attribution(load.version if load else onet_credit.SHIPPED_VERSION)
 
 
 def subfields() -> QuerySet[Subfield]:

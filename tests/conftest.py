@@ -28,7 +28,7 @@ EXTRA = (
     "tests/everywhere/test_accessibility.py",
     "tests/everywhere/test_schema.py",
     "tests/everywhere/test_text.py::test_every_form_takes_markup",
-    "tests/implementation/environments/test_policy.py::test_a_task_passes_gate_4_with_the_same_scores_as_under_bubblewrap[qemu",
+    "tests/implementation/environments/test_sandbox_choice.py::test_a_task_passes_gate_4_with_the_same_scores_as_under_bubblewrap[qemu",
     "tests/journeys/test_api.py::test_a_task_on_the_real_wage_workbook",
     "tests/journeys/test_install.py",
     "tests/journeys/test_real_work.py",
@@ -37,8 +37,8 @@ EXTRA = (
     "tests/releases/test_invariants.py",
     "tests/review/test_browser.py",
     "tests/submissions/assistant/test_llama.py::test_the_server_can_follow_the_other_schemas",
-    "tests/submissions/editor/test_browser.py",
-    "tests/submissions/editor/test_large_upload.py",
+    "tests/submissions/test_browser.py",
+    "tests/submissions/test_large_upload.py",
 )
 
 settings.register_profile(

@@ -6,10 +6,10 @@ from django.db import transaction
 from core import blobs, jobs
 from core.models import Job
 from experts.models import User
-from submissions import drafts, lifecycle, revisions, seats
-from submissions.lifecycle import Seen
-from submissions.models import Seat, Stage
 from taxonomy.models import Subfield
+from workflow import drafts, lifecycle, revisions, seats
+from workflow.lifecycle import Seen
+from workflow.models import Seat, Stage
 
 ACCOUNTING = "6.1"
 ACCOUNTANTS = "13-2011.00"

@@ -13,17 +13,17 @@ from core.logs import log_lines
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
-from submissions.access import Access
-from submissions.pages import render_task, task_view
-from trials import agents, amending, forms, queries, uploads
+from trials import agents, amendments, forms, queries, result_imports
 from trials.attempts import Line, Outcome
 from trials.models import Merge, Trial, Upload
+from workflow.access import Access
+from workflow.pages import render_task, task_view
 
 
 @role_required(Role.ADMIN)
 def upload_list(request: Request) -> HttpResponse:
     form = bind(forms.UploadForm, request)
-    if sent := attempt(form, uploads.upload, by=request.user, preview=True):
+    if sent := attempt(form, result_imports.upload, by=request.user, preview=True):
         return redirect(sent.result)
     page = paginate(request, Upload.objects.select_related("job", "made_by").defer("report"))
     return render(request, "trials/uploads.html", {"form": form, "page": page})
@@ -33,16 +33,22 @@ def upload_list(request: Request) -> HttpResponse:
 def upload_detail(request: Request, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=pk)
     if request.method == "POST" and upload.is_imported and "seen" not in request.POST:
-        again = press(request, uploads.repeat, upload, by=request.user, preview=True)
+        again = press(request, result_imports.repeat, upload, by=request.user, preview=True)
         return redirect(again.result if again else upload)
     form = bind(forms.AnswersForm, request, upload=upload)
     if "confirm" in request.POST:
         # The answers on the page go with it, so that one changed since the preview is not lost.
         if form.is_valid() and form.cleaned_data["answers"].items() <= upload.answers.items():
-            press(request, uploads.confirm, upload, by=request.user, seen=form.cleaned_data["seen"])
+            press(
+                request,
+                result_imports.confirm,
+                upload,
+                by=request.user,
+                seen=form.cleaned_data["seen"],
+            )
             return redirect(upload)
         messages.warning(request, "Nothing was imported: those are not the answers of the preview.")
-    if attempt(form, uploads.answer, upload, by=request.user):
+    if attempt(form, result_imports.answer, upload, by=request.user):
         return redirect(upload)
     lines = [Line(**fields) for fields in upload.report]
     lines.sort(key=lambda line: (line.outcome != Outcome.ASKED, not line.reason))
@@ -50,7 +56,7 @@ def upload_detail(request: Request, pk: int) -> HttpResponse:
     context = {
         "upload": upload,
         "form": form,
-        "tally": uploads.tally(upload),
+        "tally": result_imports.tally(upload),
         "new_agents": sorted({each.agent for each in lines if each.outcome == Outcome.NEW} - here),
         "can_withdraw": upload.trials.filter(withdrawn=False).exists(),
         "page": paginate(request, [(line, Outcome(line.outcome).label) for line in lines]),
@@ -66,7 +72,7 @@ def upload_log(request: Request, pk: int) -> HttpResponse:
 @role_required(Role.ADMIN)
 def withdraw_upload(request: Request, pk: int) -> HttpResponse:
     upload, form = get_object_or_404(Upload, pk=pk), bind(forms.ReasonForm, request)
-    if done := attempt(form, amending.withdraw, upload.trials.all(), by=request.user):
+    if done := attempt(form, amendments.withdraw, upload.trials.all(), by=request.user):
         messages.success(request, f"Results withdrawn: {done.result}.")
         return redirect(upload)
     context = {
@@ -108,7 +114,7 @@ def correct(request: Request, access: Access, trial_id: int) -> HttpResponse:
     was = trial.gradings.filter(previous=None).last()
     initial = was and {"score": was.score, "error": was.error, "package": was.package.hash}
     form = bind(forms.CorrectionForm, request, task=access.task, initial=initial)
-    if attempt(form, amending.correct, trial, by=request.user):
+    if attempt(form, amendments.correct, trial, by=request.user):
         return redirect(trial)
     return _form_page(request, access, trial, form, "Correct", "The earlier one stays on record.")
 
@@ -116,12 +122,12 @@ def correct(request: Request, access: Access, trial_id: int) -> HttpResponse:
 @task_view
 def withdraw(request: Request, access: Access, trial_id: int) -> HttpResponse:
     lead = "It leaves every figure, and stays on record."
-    return _amend(request, access, trial_id, amending.withdraw, "Withdraw", lead)
+    return _amend(request, access, trial_id, amendments.withdraw, "Withdraw", lead)
 
 
 @task_view
 def restore(request: Request, access: Access, trial_id: int) -> HttpResponse:
-    return _amend(request, access, trial_id, amending.restore, "Restore", "It counts again.")
+    return _amend(request, access, trial_id, amendments.restore, "Restore", "It counts again.")
 
 
 def _amend(
@@ -139,4 +145,4 @@ def _form_page(
 ) -> HttpResponse:
     words: dict[str, Any] = {"heading": f"{verb} the result of trial {trial.pk}", "lead": lead}
     words |= {"button": verb, "cancel": trial.get_absolute_url()}
-    return render_task(request, access, "submissions/task_form.html", form=form, **words)
+    return render_task(request, access, "workflow/task_form.html", form=form, **words)

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from core.errors import Invalid, Refused
 from experts.models import Role, User
-from trials.amending import log
+from trials.amendments import log
+from trials.import_questions import Questions
 from trials.models import Merge, Trial, agent_name
-from trials.questions import Questions
 
 
 class Agent(NamedTuple):

@@ -11,9 +11,9 @@ from core.models import Blob
 from engine.hashing import hash_json
 from qc.faults import raise_alarm
 from qc.queries import live_variants
-from submissions.models import Task
 from trials.models import Grading
 from trials.queries import current_scores
+from workflow.models import Task
 
 # One agent repeats its own mistakes, and two agents passing says little.
 AGENTS_WHO_AGREE = 2

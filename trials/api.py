@@ -13,11 +13,21 @@ from core.models import Job
 from core.schema import DOWNLOAD
 from experts.auth import ApiView
 from experts.models import Role
-from submissions.api_base import TaskApiView
-from trials import agents, amending, built_in, marks, queries, recording, regrading, tiers, uploads
+from trials import (
+    agents,
+    amendments,
+    built_in_agent,
+    queries,
+    recording,
+    regrading,
+    result_imports,
+    tiers,
+    trajectories,
+)
 from trials import serializers as shapes
 from trials.attempts import Attempt
 from trials.models import Grading, Merge, Placement, Trial, Upload
+from workflow.api_base import TaskApiView
 
 
 class Trials(TaskApiView, generics.ListAPIView[Trial]):
@@ -32,7 +42,7 @@ class Trials(TaskApiView, generics.ListAPIView[Trial]):
     def post(self, request: Request, pk: int) -> Response:
         """Have the built-in agent try a variant."""
         fields = self.validated(shapes.TrialCapsSerializer)
-        trial = built_in.start(self.task, by=self.user, **fields)
+        trial = built_in_agent.start(self.task, by=self.user, **fields)
         return Response(self.get_serializer(trial).data, status=202)
 
 
@@ -72,7 +82,7 @@ class UploadLog(ApiView, LogView):
 class Stop(TaskApiView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, pk: int, trial_id: int) -> Response:
-        built_in.stop(queries.open_trial(self.access, trial_id), by=self.user)
+        built_in_agent.stop(queries.open_trial(self.access, trial_id), by=self.user)
         return Response(status=204)
 
 
@@ -82,11 +92,11 @@ class OwnMark(TaskApiView):
     def put(self, request: Request, pk: int, trial_id: int) -> Response:
         """Mark the step that went wrong, counted from 1. A fault of the task is reported to QC."""
         trial = queries.open_trial(self.access, trial_id)
-        mark = marks.mark(trial, by=self.user, **self.validated())
+        mark = trajectories.mark(trial, by=self.user, **self.validated())
         return Response(self.get_serializer(mark).data)
 
     def delete(self, request: Request, pk: int, trial_id: int) -> Response:
-        marks.unmark(queries.open_trial(self.access, trial_id), by=self.user)
+        trajectories.unmark(queries.open_trial(self.access, trial_id), by=self.user)
         return Response(status=204)
 
 
@@ -97,7 +107,7 @@ class Correction(TaskApiView):
     def post(self, request: Request, pk: int, trial_id: int) -> Response:
         """Replace a reported result. The earlier one stays on record."""
         self.user.require(Role.ADMIN)
-        amending.correct(
+        amendments.correct(
             queries.open_trial(self.access, trial_id), by=self.user, **self.validated()
         )
         return Response(status=204)
@@ -105,7 +115,7 @@ class Correction(TaskApiView):
 
 class Withdrawal(TaskApiView):
     serializer_class = shapes.AmendmentSerializer
-    service = amending.withdraw
+    service = amendments.withdraw
 
     @extend_schema(responses={204: None})
     def post(self, request: Request, pk: int, trial_id: int) -> Response:
@@ -116,7 +126,7 @@ class Withdrawal(TaskApiView):
 
 
 class Restoration(Withdrawal):
-    service = amending.restore
+    service = amendments.restore
 
 
 class Regrades(TaskApiView, generics.ListAPIView[Grading]):
@@ -157,7 +167,7 @@ class UploadView(ApiView):
 class Uploads(UploadView, generics.ListAPIView[Upload]):
     @extend_schema(responses={202: shapes.TrialUploadSerializer})
     def post(self, request: Request) -> Response:
-        upload = uploads.upload(by=self.user, **self.validated())
+        upload = result_imports.upload(by=self.user, **self.validated())
         return Response(self.get_serializer(upload).data, status=202)
 
 
@@ -168,7 +178,7 @@ class UploadDetail(UploadView, generics.RetrieveAPIView[Upload]):
 class UploadAgain(UploadView):
     @extend_schema(request=None, responses={202: shapes.TrialUploadSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        upload = uploads.repeat(self.get_object(), by=self.user)
+        upload = result_imports.repeat(self.get_object(), by=self.user)
         return Response(self.get_serializer(upload).data, status=202)
 
 
@@ -179,7 +189,7 @@ class UploadAnswers(UploadView):
     def post(self, request: Request, pk: int) -> Response:
         """Answer its questions. It is then previewed again."""
         body = self.validated(shapes.TrialAnswersSerializer)
-        uploads.answer(self.get_object(), by=self.user, **body)
+        result_imports.answer(self.get_object(), by=self.user, **body)
         return Response(self.get_serializer(self.get_object()).data, status=202)
 
 
@@ -187,7 +197,7 @@ class UploadConfirm(UploadView):
     @extend_schema(request=None, responses={202: shapes.TrialUploadSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Import just what its preview shows."""
-        uploads.confirm(self.get_object(), by=self.user)
+        result_imports.confirm(self.get_object(), by=self.user)
         return Response(self.get_serializer(self.get_object()).data, status=202)
 
 
@@ -196,7 +206,7 @@ class UploadWithdrawal(UploadView):
     def post(self, request: Request, pk: int) -> Response:
         """Withdraw each trial that it added."""
         body = self.validated(shapes.AmendmentSerializer)
-        amending.withdraw(self.get_object().trials.all(), by=self.user, **body)
+        amendments.withdraw(self.get_object().trials.all(), by=self.user, **body)
         return Response(status=204)
 
 

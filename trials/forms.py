@@ -6,27 +6,33 @@ from django import forms
 from core.forms import ProseField
 from engine.hashing import hash_json
 from qc.queries import live_variants
-from submissions.models import Task, Variant
-from trials import agents, built_in, uploads
+from trials import agents, built_in_agent, result_imports
 from trials.attempts import MAX_NAME
-from trials.crediting import Packages
 from trials.models import Mark, Tier, Upload
+from trials.result_targets import Packages
 from trials.tiers import Change
+from workflow.models import Task, Variant
 
 
 class AttemptForm(forms.Form):
     variant = forms.ModelChoiceField(Variant.objects.none(), empty_label=None)
     steps = forms.IntegerField(
-        label="Most steps", initial=built_in.STEPS, min_value=1, max_value=built_in.MAX_STEPS
+        label="Most steps",
+        initial=built_in_agent.STEPS,
+        min_value=1,
+        max_value=built_in_agent.MAX_STEPS,
     )
     minutes = forms.IntegerField(
-        label="Most minutes", initial=built_in.MINUTES, min_value=1, max_value=built_in.MAX_MINUTES
+        label="Most minutes",
+        initial=built_in_agent.MINUTES,
+        min_value=1,
+        max_value=built_in_agent.MAX_MINUTES,
     )
     dollars = forms.DecimalField(
         label="Most dollars",
-        initial=built_in.DOLLARS,
+        initial=built_in_agent.DOLLARS,
         min_value=Decimal(0),
-        max_value=built_in.MAX_DOLLARS,
+        max_value=built_in_agent.MAX_DOLLARS,
         decimal_places=2,
     )
 
@@ -61,7 +67,7 @@ class AnswersForm(ConfirmForm):
         super().__init__(*args, **kwargs)
         self.initial["seen"] = upload.job_id
         self.keys: dict[str, str] = {}
-        for question in uploads.questions_of(upload):
+        for question in result_imports.questions_of(upload):
             self.keys[name := f"q{hash_json(question.key)[:12]}"] = question.key
             self.fields[name] = forms.ChoiceField(
                 label=question.text,

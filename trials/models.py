@@ -7,7 +7,7 @@ from core.figures import FULL_MARKS
 from core.models import Blob, Immutable, Job
 from experts.models import User
 from implementation.models import Package
-from submissions.models import Entry, Variant
+from workflow.models import Entry, Variant
 
 
 def agent_name(harness: str, model: str) -> str:

@@ -10,9 +10,9 @@ from core.blobs import Manifest
 from core.figures import exact
 from core.models import Blob
 from implementation import packages
-from submissions.access import Access
-from submissions.models import Task
 from trials.models import Grading, Placement, Trial, agent_name
+from workflow.access import Access
+from workflow.models import Task
 
 
 def scored() -> QuerySet[Grading]:

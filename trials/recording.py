@@ -14,15 +14,15 @@ from core.jobs import enqueue
 from engine.archive import check_paths, safe_path
 from engine.shapes.decoding import storable
 from experts.models import Role, User
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Entry, Task
-from trials import amending, crediting
+from trials import amendments, result_targets
 from trials.agents import Agent, Names
 from trials.attempts import Attempt, Incoming, Line, Outcome
+from trials.import_questions import Questions
 from trials.models import Trial, Upload
-from trials.questions import Questions
-from trials.repeats import Comparison, key_of
+from trials.repeated_results import Comparison, key_of
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Entry, Task
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Batch:
     _incoming: dict[str, Incoming] = field(default_factory=dict)
     _twins: list[tuple[Line, Line]] = field(default_factory=list)
     _replaced: list[Trial] = field(default_factory=list)
-    _packages: dict[str, crediting.Packages] = field(default_factory=dict)
+    _packages: dict[str, result_targets.Packages] = field(default_factory=dict)
 
     def add(self, attempt: Attempt) -> None:
         told = Agent(storable(attempt.harness), storable(attempt.model))
@@ -70,7 +70,7 @@ class Batch:
         reason = f"Corrected by {self.upload or 'a later report'}."
         if self._replaced:
             replaced = Trial.objects.filter(pk__in=[trial.pk for trial in self._replaced])
-            amending.withdraw(replaced, by=self.by, reason=reason)
+            amendments.withdraw(replaced, by=self.by, reason=reason)
         added: Counter[Task] = Counter()
         for each in self._incoming.values():
             if each.line.outcome == Outcome.NEW:
@@ -89,7 +89,9 @@ class Batch:
     def _prepare(self, attempt: Attempt, told: Agent, line: Line) -> None:
         attempt.check()
         if line.task not in self._packages:
-            self._packages[line.task] = crediting.Packages(crediting.task_named(line.task))
+            self._packages[line.task] = result_targets.Packages(
+                result_targets.task_named(line.task)
+            )
         packages, named = self._packages[line.task], storable(attempt.package)
         line.task_id, line.outcome = packages.task.pk, Outcome.ASKED
         agent = self._names.resolve(told, self.questions)
@@ -101,7 +103,7 @@ class Batch:
         line.agent, line.package = str(agent), package.hash
         if agent != told:
             line.reason = f"It was given as “{told}”."
-        if (variant := crediting.variant_of(package, attempt.variant, self.questions)) is None:
+        if (variant := result_targets.variant_of(package, attempt.variant, self.questions)) is None:
             return
         run_id = storable(attempt.run_id)
         trial = Trial(
@@ -156,8 +158,8 @@ def _create(each: Incoming) -> None:
 
 def _correct(each: Incoming, by: User, reason: str) -> None:
     found, line = Trial.objects.filter(pk=each.line.trial or 0), each.line
-    was = amending.reported(trial := found.get())
+    was = amendments.reported(trial := found.get())
     if trial.withdrawn:
-        amending.restore(found, by=by, reason=reason)
+        amendments.restore(found, by=by, reason=reason)
     if (was.score, was.package.hash) != (line.score, each.package.hash):
-        amending.replace_result(trial, each.package, line.score, line.error, by=by, reason=reason)
+        amendments.replace_result(trial, each.package, line.score, line.error, by=by, reason=reason)

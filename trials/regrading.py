@@ -14,12 +14,12 @@ from experts.models import User
 from implementation import packages
 from implementation.models import Package
 from qc.grading import grade_with, open_package
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Entry, Task
 from trials.models import Grading, Trial
 from trials.queries import scored, trials_of
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Entry, Task
 
 
 def outdated(task: Task) -> tuple[list[Trial], int]:

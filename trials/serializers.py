@@ -7,11 +7,11 @@ from rest_framework import serializers
 from core.api import JobSerializer, ProseField
 from core.errors import Invalid
 from engine.agent.trajectory import Trajectory
-from submissions.models import Variant
-from trials import built_in, marks, queries, uploads
+from trials import built_in_agent, queries, result_imports, trajectories
 from trials.agents import Agent
 from trials.attempts import MAX_NAME, Outcome
 from trials.models import Grading, Mark, Merge, Placement, Tier, Trial, Upload
+from workflow.models import Variant
 
 
 class GradingSerializer(serializers.ModelSerializer[Grading]):
@@ -46,7 +46,7 @@ class MarkSerializer(serializers.ModelSerializer[Mark]):
         fields = ["step", "kind", "note", "by"]
 
     def get_by(self, mark: Mark) -> str:
-        return marks.marker_name(self.context["access"], mark)
+        return trajectories.marker_name(self.context["access"], mark)
 
 
 class TrialSerializer(serializers.ModelSerializer[Trial]):
@@ -77,13 +77,17 @@ class TrialDetailSerializer(TrialSerializer):
 class TrialCapsSerializer(serializers.Serializer[Any]):
     variant = serializers.IntegerField(min_value=1, max_value=2**31)
     steps = serializers.IntegerField(
-        min_value=1, max_value=built_in.MAX_STEPS, default=built_in.STEPS
+        min_value=1, max_value=built_in_agent.MAX_STEPS, default=built_in_agent.STEPS
     )
     minutes = serializers.IntegerField(
-        min_value=1, max_value=built_in.MAX_MINUTES, default=built_in.MINUTES
+        min_value=1, max_value=built_in_agent.MAX_MINUTES, default=built_in_agent.MINUTES
     )
     dollars = serializers.DecimalField(
-        5, 2, min_value=Decimal(0), max_value=built_in.MAX_DOLLARS, default=built_in.DOLLARS
+        5,
+        2,
+        min_value=Decimal(0),
+        max_value=built_in_agent.MAX_DOLLARS,
+        default=built_in_agent.DOLLARS,
     )
 
     def validate_variant(self, pk: int) -> Variant:
@@ -213,7 +217,7 @@ class TrialUploadDetailSerializer(TrialUploadSerializer):
 
     @extend_schema_field(serializers.DictField(child=serializers.IntegerField()))
     def get_tally(self, upload: Upload) -> dict[str, int]:
-        return uploads.tally(upload)
+        return result_imports.tally(upload)
 
 
 class PlacementSerializer(serializers.ModelSerializer[Placement]):

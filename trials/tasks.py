@@ -3,18 +3,18 @@ from typing import Any
 from core.jobs import Lease, handler
 from engine.agent.loop import Caps
 from implementation.models import Package
-from submissions.models import Task
-from trials import alarms, built_in, regrading, uploads
+from trials import alarms, built_in_agent, regrading, result_imports
+from workflow.models import Task
 
 
 @handler("trials.import", "Import trials")
 def import_file(job: Lease) -> None:
-    uploads.perform(job)
+    result_imports.perform(job)
 
 
 @handler("trials.attempt", "Run the built-in agent", queue="sandbox")
 def attempt(job: Lease, *, package_id: int, caps: dict[str, Any]) -> None:
-    built_in.perform(job, Package.objects.get(pk=package_id), Caps(**caps))
+    built_in_agent.perform(job, Package.objects.get(pk=package_id), Caps(**caps))
 
 
 @handler("trials.regrade", "Regrade trials", queue="sandbox")

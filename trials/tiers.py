@@ -11,11 +11,11 @@ from core.errors import Invalid
 from core.figures import FULL_MARKS, exact, score
 from experts.models import Role, User
 from qc.queries import current_admissions
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Entry, Task, Variant
 from trials.models import Placement, Tier
 from trials.queries import scores_by_variant
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Entry, Task, Variant
 
 MIN_AGENTS = 2
 NEAR_TERM_BEST = 0.5

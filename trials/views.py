@@ -13,11 +13,11 @@ from experts.auth import Request, role_required
 from experts.models import Role
 from implementation import packages
 from qc.queries import live_variants
-from submissions.access import Access
-from submissions.pages import render_task, task_view
-from trials import built_in, marks, queries, regrading, tiers
+from trials import built_in_agent, queries, regrading, tiers, trajectories
 from trials.forms import AttemptForm, MarkForm, PlacementForm, SuggestionsForm
 from trials.models import Placement, Tier
+from workflow.access import Access
+from workflow.pages import render_task, task_view
 
 STEPS_A_PAGE = 100
 SUGGESTIONS_A_PAGE = 200
@@ -28,7 +28,7 @@ def task(request: Request, access: Access) -> HttpResponse:
     access.require_hidden()
     task = access.task
     form = bind(AttemptForm, request, task=task)
-    if started := attempt(form, built_in.start, task, by=request.user):
+    if started := attempt(form, built_in_agent.start, task, by=request.user):
         return redirect(started.result)
     due, stuck = regrading.outdated(task)
     regrades = list(regrading.changes(task))
@@ -38,7 +38,7 @@ def task(request: Request, access: Access) -> HttpResponse:
         access,
         "trials/task.html",
         form=form,
-        why_not=built_in.why_not(task),
+        why_not=built_in_agent.why_not(task),
         package=packages.current(task),
         page=paginate(request, queries.trials_of(task)),
         totals=scores.aggregate(
@@ -59,7 +59,7 @@ def trial(request: Request, access: Access, trial_id: int) -> HttpResponse:
     mine = trial.marks.filter(made_by=request.user).values("step", "kind", "note").first()
     initial = dict(mine or {}) | ({"step": request.GET["step"]} if "step" in request.GET else {})
     form = bind(MarkForm, request, initial=initial)
-    if attempt(form, marks.mark, trial, by=request.user):
+    if attempt(form, trajectories.mark, trial, by=request.user):
         messages.success(request, "Your mark is saved.")
         return redirect(request.get_full_path())
     return render_task(
@@ -70,8 +70,8 @@ def trial(request: Request, access: Access, trial_id: int) -> HttpResponse:
         grading=trial.grading,
         form=form,
         mine=mine,
-        page=paginate(request, marks.steps_of(trial), STEPS_A_PAGE),
-        marks=[(mark, marks.marker_name(access, mark)) for mark in trial.marks.all()],
+        page=paginate(request, trajectories.steps_of(trial), STEPS_A_PAGE),
+        marks=[(mark, trajectories.marker_name(access, mark)) for mark in trial.marks.all()],
         files=blobs.load(queries.files_of(trial)),
     )
 
@@ -90,14 +90,16 @@ def log(request: Request, access: Access, trial_id: int) -> HttpResponse:
 @require_POST
 @task_view
 def stop(request: Request, access: Access, trial_id: int) -> HttpResponse:
-    press(request, built_in.stop, trial := queries.open_trial(access, trial_id), by=request.user)
+    press(
+        request, built_in_agent.stop, trial := queries.open_trial(access, trial_id), by=request.user
+    )
     return redirect(trial)
 
 
 @require_POST
 @task_view
 def unmark(request: Request, access: Access, trial_id: int) -> HttpResponse:
-    marks.unmark(trial := queries.open_trial(access, trial_id), by=request.user)
+    trajectories.unmark(trial := queries.open_trial(access, trial_id), by=request.user)
     return redirect(trial)
 
 
@@ -122,7 +124,7 @@ def task_tiers(request: Request, access: Access) -> HttpResponse:
     if attempt(form, tiers.confirm, by=request.user):
         return redirect("trials:task", access.task.pk)
     words = {"heading": "Tiers", "lead": "A variant may be in several.", "button": "Save the tiers"}
-    return render_task(request, access, "submissions/task_form.html", form=form, **words)
+    return render_task(request, access, "workflow/task_form.html", form=form, **words)
 
 
 @role_required(Role.ADMIN)

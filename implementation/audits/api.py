@@ -16,7 +16,7 @@ from implementation.api import RunSerializer
 from implementation.audits import comparison, queries, services
 from implementation.models import Caveat, Run
 from implementation.queries import package_for, packages_for, run_for
-from submissions.api_base import TaskApiView
+from workflow.api_base import TaskApiView
 
 
 class FindingSerializer(serializers.Serializer[Any]):

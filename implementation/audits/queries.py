@@ -8,8 +8,8 @@ from core.models import Blob
 from engine.audit.report import Code, Finding
 from implementation import gate, packages
 from implementation.models import Caveat, Package, Run
-from submissions.access import Access
-from submissions.models import Seat
+from workflow.access import Access
+from workflow.models import Seat
 
 DIFF_LINES_SHOWN = 40
 REMEDIES: dict[Code, str] = {

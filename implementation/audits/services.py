@@ -6,8 +6,8 @@ from experts.models import User
 from implementation import gate, packages
 from implementation.audits.queries import finding_of, unchecked_item
 from implementation.models import Caveat, Run
-from submissions.history import record
-from submissions.models import Entry, Seat, Task
+from workflow.history import record
+from workflow.models import Entry, Seat, Task
 
 
 @transaction.atomic

@@ -11,9 +11,9 @@ from implementation import gate, packages, runs
 from implementation.audits import chart, comparison, queries, services
 from implementation.audits.forms import SettleForm, WaiverForm
 from implementation.queries import as_text, package_for, run_for, runs_for
-from submissions.access import Access
-from submissions.models import Seat
-from submissions.pages import render_task, task_view
+from workflow.access import Access
+from workflow.models import Seat
+from workflow.pages import render_task, task_view
 
 RUNS_OFFERED = 20
 

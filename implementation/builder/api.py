@@ -12,13 +12,13 @@ from core import blobs
 from core.api import JobSerializer
 from core.schema import DOWNLOAD
 from engine.builder import requirements
-from implementation.builder import builds, examples, proposing, queries, services
+from implementation.builder import builds, examples, proposed_checks, queries, services
 from implementation.builder.graders import Grader
 from implementation.builder.models import Build, Tryout
 from implementation.builder.schema import SpecField
 from implementation.models import Package
-from submissions.access import Access
-from submissions.api_base import TaskApiView
+from workflow.access import Access
+from workflow.api_base import TaskApiView
 
 SPEC = "As docs/graders.md describes it. Empty where an engineer is to write the grader."
 
@@ -168,12 +168,12 @@ class Proposal(GraderView):
         grader = Grader(self.access)
         grader.require_editable()
         self.access.read_hidden("checks proposed from the reference")
-        return Response({"spec": proposing.proposed(grader).model_dump(mode="json")})
+        return Response({"spec": proposed_checks.proposed(grader).model_dump(mode="json")})
 
     @extend_schema(responses={202: GraderSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Replace the spec with a proposed one, as a job. Read the grader until it has ended."""
-        proposing.start(self.task, by=self.user, **self.validated())
+        proposed_checks.start(self.task, by=self.user, **self.validated())
         return self.grader_response(202)
 
 

@@ -8,12 +8,12 @@ from core.errors import Invalid, Refused
 from core.models import Job
 from engine.hashing import hash_json
 from experts.models import User
-from implementation.builder import sources
+from implementation.builder import build_inputs
 from implementation.builder.graders import Grader
 from implementation.builder.models import Build, Tryout
-from submissions.access import Access
-from submissions.lifecycle import lock
-from submissions.models import Revision, Spec, Task
+from workflow.access import Access
+from workflow.lifecycle import lock
+from workflow.models import Revision, Spec, Task
 
 MAX_TRYOUT_BYTES = 200 * 2**20
 NO_CHECKS = "This task has no checks yet."
@@ -21,7 +21,7 @@ NO_CHECKS = "This task has no checks yet."
 
 def start(task: Task, text: Spec, *, again: bool = False) -> Build | None:
     """Have a locked task's grader built and audited, unless this very content already is."""
-    source = sources.source_of(task, text)
+    source = build_inputs.source_of(task, text)
     if not source["spec"].get("checks"):
         return None
     build, _ = task.grader_builds.get_or_create(hash=hash_json(source), defaults={"source": source})

@@ -23,7 +23,7 @@ from engine.builder.proposals import sentences
 from engine.checks import KINDS
 from engine.specs.settings import BaseCheck, Part
 from engine.specs.suggestions import Suggestion
-from implementation.builder import reading
+from implementation.builder import file_contents
 from implementation.builder.forms import Figure, Lines, VersionForm
 from implementation.builder.graders import Grader
 
@@ -104,7 +104,7 @@ class CheckForm(VersionForm):
         self.names: list[Suggestion] = []
         if "column" in self.picks and grader.variant_names:
             joins = "source" in self.picks
-            self.names = grader.read(reading.names, self.reference, used, sheet, joins)
+            self.names = grader.read(file_contents.names, self.reference, used, sheet, joins)
         self.initial = {"version": grader.version}
         self.root = self._group(self.kind, "", check, self.names)
         if len(self.fields) >= settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:
@@ -121,7 +121,7 @@ class CheckForm(VersionForm):
             "reference": self.reference,
             "names": self.names,
             "sources": [*self.grader.files("input"), *others] * ("source" in self.picks),
-            "sheets": self.grader.read(reading.sheets, self.reference) if has_sheets else [],
+            "sheets": self.grader.read(file_contents.sheets, self.reference) if has_sheets else [],
         }
 
     def rearranged(self) -> "CheckForm":
@@ -201,7 +201,7 @@ class CheckForm(VersionForm):
         """For one of the reference's names, with the type and tolerance that are proposed."""
         first = next(iter(item.model.model_fields))
         with suppress(Invalid):
-            draft = self.grader.read(reading.draft, self.check["kind"], self.reference)
+            draft = self.grader.read(file_contents.draft, self.check["kind"], self.reference)
             for row in draft.get(item.path, []):
                 if isinstance(row, dict) and row.get(first) == name:
                     return row

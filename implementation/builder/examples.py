@@ -11,10 +11,10 @@ from experts.models import User
 from implementation.builder import builds, queries
 from implementation.builder.graders import Grader
 from implementation.builder.models import Example
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Entry, RevisionVariant, Task
+from workflow.access import Access
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Entry, RevisionVariant, Task
 
 MOST_EXAMPLES = 50
 NAME = re.compile(r"\w(?:[\w ,.%()+'-]{0,78}[\w%)])?")

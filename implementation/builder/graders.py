@@ -15,10 +15,10 @@ from engine.builder import GraderSpec, TaskSource, parse_spec
 from engine.grading.work import fitting, in_archive
 from engine.hashing import hash_json
 from engine.specs.settings import BaseCheck
-from implementation.builder import reading, sources
+from implementation.builder import build_inputs, file_contents
 from implementation.builder.models import Build, Example, Proposal
-from submissions.access import Access
-from submissions.models import Draft, Seat, Stage
+from workflow.access import Access
+from workflow.models import Draft, Seat, Stage
 
 T = TypeVar("T")
 PAGE_SECONDS = 60
@@ -32,7 +32,7 @@ class Grader:
     def __post_init__(self) -> None:
         self.access.require_hidden()
         self.task, self.text = self.access.task, self.access.spec
-        self.source = sources.source_of(self.task, self.text)
+        self.source = build_inputs.source_of(self.task, self.text)
         self.stored = self.source["spec"]
 
     @property
@@ -70,17 +70,17 @@ class Grader:
 
     @cached_property
     def examples(self) -> list[Example]:
-        found = sources.examples_of(self.task, self.text)
+        found = build_inputs.examples_of(self.task, self.text)
         return [each for each in found if each.variant_id in self.variant_ids.values()]
 
     @cached_property
     def variant_ids(self) -> dict[str, int]:
-        variants = sources.variants_of(self.task, self.text)
-        return {variant.name: sources.id_of(variant) for variant in variants}
+        variants = build_inputs.variants_of(self.task, self.text)
+        return {variant.name: build_inputs.id_of(variant) for variant in variants}
 
     @property
     def number(self) -> int:
-        return sources.number_of(self.task, self.text)
+        return build_inputs.number_of(self.task, self.text)
 
     @property
     def checks(self) -> list[BaseCheck]:
@@ -88,7 +88,7 @@ class Grader:
 
     @cached_property
     def task_source(self) -> TaskSource:
-        return sources.task_source(self.source)
+        return build_inputs.task_source(self.source)
 
     @property
     def variant_names(self) -> list[str]:
@@ -104,7 +104,7 @@ class Grader:
     def files(self, kind: str) -> Manifest:
         """The first variant's input or reference files, which stand for all of them."""
         variants = self.source["variants"]
-        return sources.files_in(variants[0]["files"], kind) if variants else {}
+        return build_inputs.files_in(variants[0]["files"], kind) if variants else {}
 
     def example_file(self, example: int, path: str) -> Blob:
         for each in self.examples:
@@ -115,10 +115,10 @@ class Grader:
 
     def read(self, function: Callable[..., T], *args: Any) -> T:
         """One of `reading`'s functions, on the first variant's files."""
-        source: sources.Source = sources.first_variant(self.source) | {"spec": {}}
+        source: build_inputs.Source = build_inputs.first_variant(self.source) | {"spec": {}}
         key = f"grader:{hash_json([function.__name__, source, args])}"
         if (found := cache.get(key)) is None:
-            with sources.opened(source) as (task, cap):
+            with build_inputs.opened(source) as (task, cap):
                 found = replace(cap, most_seconds=PAGE_SECONDS).run(function, task, *args)
             cache.set(key, found, REMEMBERED_SECONDS)
         return found
@@ -127,10 +127,10 @@ class Grader:
         """Invalid if the check is unfair as it is set. There are none until its files are there."""
         held = self.files("reference")
         has_aids = all(any(name.startswith(aid) for name in held) for aid in check.aids)
-        has_files = held and has_aids and not sources.lacks_reference(self.source, check)
+        has_files = held and has_aids and not build_inputs.lacks_reference(self.source, check)
         if type(check).notes is BaseCheck.notes or not has_files:
             return []
-        return self.read(reading.notes, check.model_dump(mode="json"))
+        return self.read(file_contents.notes, check.model_dump(mode="json"))
 
     @property
     def can_build(self) -> bool:

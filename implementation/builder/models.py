@@ -5,7 +5,7 @@ from core import figures
 from core.models import Job
 from experts.models import User
 from implementation.models import Package, Run
-from submissions.models import Revision, Task, Variant
+from workflow.models import Revision, Task, Variant
 
 
 class AdjustedSpec(models.Model):

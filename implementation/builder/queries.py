@@ -14,9 +14,9 @@ from engine.builder.prompt import rules
 from engine.builder.proposals import is_used, unchecked_deliverables
 from engine.specs.settings import BaseCheck, OpenQuestion
 from engine.specs.wording import percent
+from implementation.builder.build_inputs import files_in, lacks_reference
 from implementation.builder.graders import Grader
 from implementation.builder.models import Example, Tryout
-from implementation.builder.sources import files_in, lacks_reference
 from implementation.models import Package
 from submissions.assistant.models import Proposal
 

@@ -11,17 +11,17 @@ from engine.builder.prompt import stray_passages
 from engine.specs.wording import percent
 from experts.models import User
 from implementation import packages
-from implementation.builder import builds, sources
+from implementation.builder import build_inputs, builds
 from implementation.builder.graders import Grader
 from implementation.builder.models import AdjustedSpec
 from implementation.models import Caveat, LatestPackage, Package
-from submissions import drafts
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Entry, Seat, Task
-from submissions.needs import listed
-from submissions.seats import require_seat
+from workflow import drafts
+from workflow.access import Access
+from workflow.draft_needs import listed
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Entry, Seat, Task
+from workflow.seats import require_seat
 
 STALE = "Someone changed the checks after you opened this page. Reload to see them as they are."
 
@@ -93,7 +93,7 @@ def build_package(task: Task, *, by: User) -> Package:
     """The engineer's next package, from the revision's spec or else from proposed checks."""
     require_seat(task, by, Seat.Kind.ENGINEER)
     source = Grader(Access(task, by)).source
-    manifest, spec = sources.store_package(source)
+    manifest, spec = build_inputs.store_package(source)
     with transaction.atomic():
         task = packages.lock_for_engineer(task, by)
         if Grader(Access(task, by)).source != source:
@@ -104,11 +104,11 @@ def build_package(task: Task, *, by: User) -> Package:
         slug = source["task"]["task_id"]
         if last := packages.current(task) or packages.earlier(task):
             # The software that the engineer declared is theirs, and no part of the spec.
-            declared = sources.files_in(last.manifest, f"tasks/{last.slug}/environment")
+            declared = build_inputs.files_in(last.manifest, f"tasks/{last.slug}/environment")
             manifest |= {f"tasks/{slug}/environment/{p}": h for p, h in declared.items()}
         package = packages.add(task, manifest, by=by, slug=slug, source=Package.Source.BUILT)
         assert package.revision
-        built_from = sources.judging_hash(task, package.revision)
+        built_from = build_inputs.judging_hash(task, package.revision)
         LatestPackage.objects.filter(package=package).update(built_from=built_from)
         if spec.model_share and not package.all_caveats().filter(kind=Caveat.Kind.MODEL).exists():
             package.caveats.create(
@@ -125,13 +125,13 @@ def draft_needs(task: Task) -> list[str]:
         spec = parse_spec(task.draft.grader_spec)
     except Invalid as error:
         return [f"Correct the grader. {error}"]
-    source = sources.source_of(task, task.draft)
+    source = build_inputs.source_of(task, task.draft)
     needs = [
         f"The check “{check.title}” points to words that the task no longer has. Link it again."
-        for check in stray_passages(sources.task_source(source), spec)
+        for check in stray_passages(build_inputs.task_source(source), spec)
     ]
     for check in spec.checks:
-        if lacking := sources.lacks_reference(source, check):
+        if lacking := build_inputs.lacks_reference(source, check):
             where = f" for {listed(lacking)}" if len(source["variants"]) > 1 else ""
             needs.append(
                 f"The check “{check.title}” needs the reference file {check.reference_file}{where}."

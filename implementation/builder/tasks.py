@@ -7,15 +7,15 @@ from engine.builder import parse_spec
 from engine.hashing import hash_json
 from engine.shapes.decoding import storable
 from implementation import packages, runs
-from implementation.builder import builds, proposing, sources
+from implementation.builder import build_inputs, builds, proposed_checks
 from implementation.builder.models import Build, Tryout
 from implementation.environments.provision import sandbox_for_package
 from implementation.models import Package
-from submissions.assistant.sending import relay_for
-from submissions.lifecycle import lock
-from submissions.models import Task
+from workflow.lifecycle import lock
+from workflow.models import Task
+from workflow.outlet.model_clients import relay_for
 
-handler("builder.propose", "Propose checks")(proposing.perform)
+handler("builder.propose", "Propose checks")(proposed_checks.perform)
 
 
 @handler("builder.follow_draft", "Update a draft's grader")
@@ -24,7 +24,7 @@ def follow_draft(job: Lease, task_id: int) -> None:
     with job.commit():
         task = lock(Task(pk=task_id))
         if task.is_editable and task.draft.grader_spec:
-            source, last = sources.source_of(task, task.draft), task.grader_builds.last()
+            source, last = build_inputs.source_of(task, task.draft), task.grader_builds.last()
             if not last or any(last.source[part] != source[part] for part in ("spec", "variants")):
                 builds.start(task, task.draft)
 
@@ -41,7 +41,7 @@ def follow_revision(job: Lease, task_id: int) -> None:
 @handler("builder.build", "Build a package")
 def build(job: Lease, build_id: int) -> None:
     build = Build.objects.get(pk=build_id)
-    manifest, _ = sources.store_package(build.source, job.pulse())
+    manifest, _ = build_inputs.store_package(build.source, job.pulse())
     with job.commit():
         task = lock(build.task)
         if not (build.package and build.package.hash == hash_json(manifest)):
@@ -62,14 +62,14 @@ def try_file(job: Lease, tryout_id: int) -> None:
 
     tryout = Tryout.objects.select_related("build__task", "build__package").get(pk=tryout_id)
     source, built = tryout.build.source, tryout.build.package
-    manifest = built.manifest if built else sources.store_package(source, job.pulse())[0]
+    manifest = built.manifest if built else build_inputs.store_package(source, job.pulse())[0]
     slug = source["task"]["task_id"]
     data = f"data/{slug}/{tryout.variant}"
     # Inputs can be huge, and a check reads only those that it names.
     inputs = [name for check in parse_spec(source["spec"]).checks for name in check.inputs]
     needed = ("tasks/", f"{data}/reference/", *(f"{data}/input/{name}" for name in inputs))
     part = Package(slug=slug, manifest={p: h for p, h in manifest.items() if p.startswith(needed)})
-    output = sources.files_in(manifest, f"{data}/output_test_pos") | tryout.output
+    output = build_inputs.files_in(manifest, f"{data}/output_test_pos") | tryout.output
     relay = relay_for(tryout.build.task, tryout.made_by)
     sandbox = sandbox_for_package(part, job)
     with packages.on_disk(part) as package:

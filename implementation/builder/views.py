@@ -18,11 +18,19 @@ from engine.builder import requirements
 from engine.checks import KINDS
 from experts.auth import Request
 from implementation import packages
-from implementation.builder import builds, examples, forms, proposing, queries, reading, services
+from implementation.builder import (
+    builds,
+    examples,
+    file_contents,
+    forms,
+    proposed_checks,
+    queries,
+    services,
+)
 from implementation.builder.check_form import CheckForm
 from implementation.builder.graders import Grader
-from submissions.access import Access
-from submissions.pages import render_task, task_view
+from workflow.access import Access
+from workflow.pages import render_task, task_view
 
 
 @task_view
@@ -32,7 +40,7 @@ def overview(request: Request, access: Access) -> HttpResponse:
     return render_task(
         request,
         access,
-        "builder/task.html",
+        "implementation/builder/task.html",
         **_tryout_context(grader),
         checks=checks,
         questions=queries.open_questions(grader, checks),
@@ -54,7 +62,7 @@ def propose(request: Request, access: Access) -> HttpResponse:
     """A page that waits for a proposal asks here until it has ended."""
     if request.method == "POST":
         version = request.POST.get("version", "")
-        press(request, proposing.start, access.task, by=request.user, version=version)
+        press(request, proposed_checks.start, access.task, by=request.user, version=version)
     if not request.headers.get("HX-Request"):
         return _back(access)
     proposal = Grader(access).proposal
@@ -110,13 +118,13 @@ def add_check(request: Request, access: Access) -> HttpResponse:
     references = list(dict.fromkeys([*inside, *grader.files("reference")]))
     name, kind = request.GET.get("file", ""), request.GET.get("kind", "")
     if name in references and kind in KINDS:
-        drafted = press(request, grader.read, reading.draft, kind, name)
+        drafted = press(request, grader.read, file_contents.draft, kind, name)
         return _edit(request, grader, None, drafted.result) if drafted else _back(access)
     if name not in references:
         name = next(iter(references)) if len(references) == 1 else ""
     kinds = [(key, each.heading, each.about) for key, each in KINDS.items() if each.suits(name)]
     context = {"references": references, "file": name, "kinds": kinds}
-    return render_task(request, access, "builder/add.html", **context)
+    return render_task(request, access, "implementation/builder/add.html", **context)
 
 
 @task_view
@@ -145,7 +153,7 @@ def passing(request: Request, access: Access) -> HttpResponse:
     return render_task(
         request,
         access,
-        "submissions/task_form.html",
+        "workflow/task_form.html",
         form=form,
         heading="Allow for the model's judgement",
         lead="A model does not always answer alike. The audit allows for what you state here, "
@@ -165,7 +173,7 @@ def audit(request: Request, access: Access) -> HttpResponse:
     access.read_hidden("the grader's audit", polled=True)
     grader = Grader(access)
     context = {"grader": grader, "examples": queries.judged_examples(grader), "is_poll": True}
-    return render_task(request, access, "builder/_audit.html", **context)
+    return render_task(request, access, "implementation/builder/_audit.html", **context)
 
 
 @task_view
@@ -181,7 +189,9 @@ def tryout(request: Request, access: Access) -> HttpResponse:
             messages.error(request, fault)
         return _back(access)
     context = _tryout_context(grader)
-    return render_task(request, access, "builder/_tryout.html", faults=faults, **context)
+    return render_task(
+        request, access, "implementation/builder/_tryout.html", faults=faults, **context
+    )
 
 
 @require_POST
@@ -209,7 +219,7 @@ def _edit(
         return _back(access)
     advice = queries.advice_on(grader, grader.checks[number - 1]) if number else None
     context = form.context() | {"number": number, "advice": advice}
-    return render_task(request, access, "builder/check.html", **context)
+    return render_task(request, access, "implementation/builder/check.html", **context)
 
 
 def _act(

@@ -17,8 +17,8 @@ from experts.models import Role
 from implementation import packages
 from implementation.environments import queries, services
 from implementation.environments.models import Build, SandboxPolicy
-from implementation.environments.policy import set_policy
-from submissions.api_base import TaskApiView
+from implementation.environments.sandbox_choice import set_policy
+from workflow.api_base import TaskApiView
 
 
 class EnvironmentBuildSerializer(serializers.ModelSerializer[Build]):

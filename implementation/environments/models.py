@@ -5,7 +5,7 @@ from django.urls import reverse
 from core.models import Immutable, Job, Policy
 from engine.limits import KINDS, LARGEST, Stated
 from experts.models import User
-from submissions.models import Task
+from workflow.models import Task
 
 
 class SandboxName(models.TextChoices):

@@ -9,7 +9,11 @@ from engine.environments.declaration import Declaration
 from engine.environments.versions import read_versions
 from engine.sandbox import Sandbox, SandboxUnavailable
 from implementation.environments.models import Build, Lock
-from implementation.environments.policy import allowed_sandbox, declared_files, usual_sandbox
+from implementation.environments.sandbox_choice import (
+    allowed_sandbox,
+    declared_files,
+    usual_sandbox,
+)
 from implementation.models import Package, Run
 
 

@@ -11,9 +11,9 @@ from engine import limits
 from engine.environments.declaration import FILES, MOST_BYTES, decode
 from engine.package import CARD, LARGEST_CARD_MB, parse_card
 from implementation.environments.models import Build, SandboxPolicy
-from implementation.environments.policy import declared_files
+from implementation.environments.sandbox_choice import declared_files
 from implementation.models import Package
-from submissions.access import Access
+from workflow.access import Access
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from engine.environments.declaration import FILES, Declaration
 from experts.models import User
 from implementation import packages
 from implementation.environments.models import Build, SandboxPolicy
-from implementation.environments.policy import declared_files, usual_sandbox
+from implementation.environments.sandbox_choice import declared_files, usual_sandbox
 from implementation.models import Package
-from submissions.models import Seat, Task
-from submissions.seats import require_seat
+from workflow.models import Seat, Task
+from workflow.seats import require_seat
 
 NO_PACKAGE = "Software and limits are declared in a package. Build or upload one first."
 

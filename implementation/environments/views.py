@@ -12,10 +12,10 @@ from implementation import packages
 from implementation.environments import queries, services
 from implementation.environments.forms import DeclarationForm, LimitsForm, SandboxPolicyForm
 from implementation.environments.models import SandboxPolicy
-from implementation.environments.policy import set_policy
-from submissions.access import Access
-from submissions.models import Seat
-from submissions.pages import render_task, task_view
+from implementation.environments.sandbox_choice import set_policy
+from workflow.access import Access
+from workflow.models import Seat
+from workflow.pages import render_task, task_view
 
 BUILDS_SHOWN = 10
 
@@ -33,7 +33,7 @@ def environment(request: Request, access: Access) -> HttpResponse:
     return render_task(
         request,
         access,
-        "environments/task.html",
+        "implementation/environments/task.html",
         package=package,
         declared=declared,
         form=form if editable or form.is_bound else None,
@@ -54,7 +54,9 @@ def limits(request: Request, access: Access) -> HttpResponse:
         return redirect("implementation:task", access.task.pk)
     editable = package and access.open_seat(Seat.Kind.ENGINEER)
     shown = form if editable or form.is_bound else None
-    return render_task(request, access, "environments/limits.html", limits=found, form=shown)
+    return render_task(
+        request, access, "implementation/environments/limits.html", limits=found, form=shown
+    )
 
 
 @task_view
@@ -62,7 +64,9 @@ def build(request: Request, access: Access, build_id: int) -> HttpResponse:
     build = queries.build_for(access, build_id)
     access.read_hidden("the log of a build")
     mine = access.open_seat(Seat.Kind.ENGINEER)
-    return render_task(request, access, "environments/build.html", build=build, mine=mine)
+    return render_task(
+        request, access, "implementation/environments/build.html", build=build, mine=mine
+    )
 
 
 @task_view
@@ -92,4 +96,4 @@ def policy(request: Request) -> HttpResponse:
     if attempt(form, set_policy, by=request.user):
         messages.success(request, "Saved. Runs that start from now on follow it.")
         return redirect("environments:policy")
-    return render(request, "environments/policy.html", {"form": form})
+    return render(request, "implementation/environments/policy.html", {"form": form})

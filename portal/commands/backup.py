@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from engine.errors import Invalid
-from portal.bootstrap import add_data_argument, migrations_due, start_django
+from portal.bootstrap import add_data_argument, start_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     start_django(args.data, migrate=False)
     from core.outages import explained
-    from portal.operations.backups import back_up
+    from operations.backups import back_up
+    from operations.schema_versions import migrations_due
 
     with explained():
         if migrations_due():

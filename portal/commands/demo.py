@@ -13,7 +13,7 @@ from pathlib import Path
 from engine.errors import Invalid
 from portal import processes
 from portal.bootstrap import add_data_argument, start_django
-from portal.environment import default_data_folder
+from portal.env_vars import default_data_folder
 
 # A demo lets anyone in, so it must never reach a real installation through these.
 IGNORED = (

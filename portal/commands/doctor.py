@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     start_django(args.data, migrate=False)
-    from portal.operations.doctor import examine
+    from operations.doctor import examine
 
     failed = False
     for part, finding in examine(args.wait):

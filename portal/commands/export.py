@@ -37,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise Invalid(f"{path} already exists. Name a new file, or an empty folder.")
     start_django(args.data)
-    from portal.exchange import exports
-    from submissions.models import Stage, Task
+    from exchange import exports
+    from workflow.models import Stage, Task
 
     tasks = Task.objects.exclude(slug=None)
     if args.stage:

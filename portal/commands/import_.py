@@ -41,9 +41,9 @@ def run(args: argparse.Namespace) -> int:
             "To import, give both --stage and --ever-public. For a preview, give neither."
         )
     start_django(args.data)
-    from portal.exchange.imports import Terms, import_tree
-    from portal.exchange.models import Outcome
-    from portal.exchange.survey import tally
+    from exchange.import_plan import tally
+    from exchange.imports import Terms, import_tree
+    from exchange.models import Outcome
 
     terms = None
     if args.stage:

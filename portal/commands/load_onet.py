@@ -22,20 +22,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from taxonomy import credit, onet
+    from taxonomy import onet, onet_credit
 
     release = onet.read_release(args.path)
     start_django(args.data)
-    from taxonomy import catalog, suggesting
+    from taxonomy import catalog, live_tagger
     from taxonomy.tagging.embedding import ModelUnavailable
 
     print(
-        f"Loaded {catalog.load_onet(release)}.\n{credit.attribution(release.version)}", flush=True
+        f"Loaded {catalog.load_onet(release)}.\n{onet_credit.attribution(release.version)}",
+        flush=True,
     )
     if not args.keywords_only:
         print("Embedding O*NET. This takes up to a minute, once.", file=sys.stderr)
         try:
-            suggesting.prepare()
+            live_tagger.prepare()
         except ModelUnavailable as error:
             print(f"{error}\nTags will be suggested by keywords alone.", file=sys.stderr)
     return 0

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     start_django(args.data, migrate=False)
     from core.outages import explained
-    from portal.operations.backups import restore, verify
+    from operations.backups import restore, verify
 
     with explained():
         if args.check:

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     from django.conf import settings
 
     from experts.invitations import founding_invitation
-    from portal.operations import installation
+    from operations import settings_guard
 
     if settings.DEMO:
         raise Invalid(
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
             "Choose another folder with --data."
         )
     with alone():
-        installation.join(serving=True, new_key=args.new_key)
+        settings_guard.join(serving=True, new_key=args.new_key)
         invitation = founding_invitation()
     if invitation:
         print(f"Create the first admin with this one-time link: {invitation.link}")

@@ -26,10 +26,10 @@ def run(args: argparse.Namespace) -> int:
     if unknown := sorted(set(queues) - set(processes.QUEUES)):
         raise Invalid(f"There is no queue “{unknown[0]}”. Use {' or '.join(processes.QUEUES)}.")
     start_django(args.data)
-    from portal.operations import installation
+    from operations import settings_guard
 
     with alone():
-        installation.join(serving=False)
+        settings_guard.join(serving=False)
     print(f"Working on: {', '.join(queues)}", flush=True)
     processes.run_worker(queues, max(1, args.concurrency or 1))
     return 0

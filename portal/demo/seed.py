@@ -25,15 +25,15 @@ from qc import faults
 from qc import gate as qc_gate
 from qc import services as qc
 from qc.models import Check
-from releases import proposals, publishing
+from releases import proposed_release, publishing
 from review import decisions, reviews, seating
 from review.decisions import Requested
 from review.models import Verdict
-from submissions import drafts, lifecycle, revisions
-from submissions.lifecycle import Seen
-from submissions.models import Seat, Task
 from taxonomy.models import Subfield
 from trials import tiers
+from workflow import drafts, lifecycle, revisions
+from workflow.lifecycle import Seen
+from workflow.models import Seat, Task
 
 # In the order in which a task gets there.
 STOPS = (
@@ -230,7 +230,7 @@ def _check(sample: Sample, member: User) -> None:
 
 
 def _publish(samples: list[Sample], admin: User, name: str) -> None:
-    proposal = proposals.propose(by=admin, tasks=[sample.task for sample in samples])
+    proposal = proposed_release.propose(by=admin, tasks=[sample.task for sample in samples])
     jobs.execute(proposal.job_id or 0)
     proposal.refresh_from_db()
     notes = "A sample release. Its tasks are small, and their data is made up."

@@ -10,10 +10,10 @@ from engine.runner import Runner, Variant, open_runner
 from engine.sandbox import get_sandbox
 from experts.models import User
 from implementation import packages
-from submissions.models import Task
 from trials import recording
 from trials.attempts import Attempt
 from trials.models import Trial
+from workflow.models import Task
 
 HARNESS = "Scripted sample solver"
 STOP_SHORT = """

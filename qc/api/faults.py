@@ -13,7 +13,7 @@ from qc import faults
 from qc.api.fields import VariantField
 from qc.api.gate import SendBackSerializer
 from qc.models import Fault
-from submissions.api_base import MoveSerializer, TaskAction, TaskApiView
+from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
 
 
 class FaultSerializer(serializers.ModelSerializer[Fault]):

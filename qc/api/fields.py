@@ -2,7 +2,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from qc import queries
-from submissions.models import Variant
+from workflow.models import Variant
 
 
 class VariantField(serializers.SlugRelatedField[Variant]):

@@ -14,8 +14,8 @@ from implementation.api import RunSerializer
 from implementation.models import Caveat
 from qc import gate, policy, queries, seating, services
 from qc.models import Check, QcPolicy
-from submissions.api_base import MoveSerializer, TaskAction, TaskApiView
-from submissions.models import Seat, Stage
+from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
+from workflow.models import Seat, Stage
 
 
 class QcCaveatSerializer(serializers.ModelSerializer[Caveat]):

@@ -13,10 +13,10 @@ from core.api import ProseField
 from core.logs import LogView
 from core.models import Job
 from core.schema import DOWNLOAD
-from qc import elsewhere, solves
+from qc import outside_grading, solves
 from qc.api.fields import VariantField
 from qc.models import BlindSolve, Difference
-from submissions.api_base import MoveSerializer, TaskApiView
+from workflow.api_base import MoveSerializer, TaskApiView
 
 
 class SolveSerializer(serializers.ModelSerializer[BlindSolve]):
@@ -156,12 +156,12 @@ class Elsewhere(SolveView):
     @extend_schema(responses=DOWNLOAD)
     def get(self, request: Request, pk: int, solve_id: int) -> FileResponse:
         """The kit with which ALE's runner grades this work."""
-        return blobs.download(elsewhere.read_kit(self.access, self.solve), "kit.zip")
+        return blobs.download(outside_grading.read_kit(self.access, self.solve), "kit.zip")
 
     @extend_schema(request=OutsideGradeSerializer)
     def post(self, request: Request, pk: int, solve_id: int) -> Response:
         """Send the run folder that the kit made."""
-        elsewhere.attach(self.solve, by=self.user, **self.validated(OutsideGradeSerializer))
+        outside_grading.attach(self.solve, by=self.user, **self.validated(OutsideGradeSerializer))
         return self.as_it_stands()
 
 

@@ -6,8 +6,8 @@ from core.pages import bind
 from experts.auth import Request
 from qc import faults, forms
 from qc.views.gate import form_page
-from submissions.access import Access
-from submissions.pages import task_view
+from workflow.access import Access
+from workflow.pages import task_view
 
 
 @task_view

@@ -14,9 +14,9 @@ from experts.models import Role
 from implementation import packages
 from qc import committee, evidence, faults, forms, gate, policy, queries, seating, services, solves
 from qc.models import Difference, Fault, QcPolicy
-from submissions.access import Access
-from submissions.models import Seat, Stage
-from submissions.pages import render_task, task_view
+from workflow.access import Access
+from workflow.models import Seat, Stage
+from workflow.pages import render_task, task_view
 
 
 def form_page(
@@ -34,7 +34,7 @@ def form_page(
     if attempt(form, service, access.task, by=request.user):
         messages.success(request, done)
         return redirect(then or tab)
-    template = "submissions/task_form.html"
+    template = "workflow/task_form.html"
     return render_task(request, access, template, form=form, cancel=tab, **words)
 
 

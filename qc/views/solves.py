@@ -7,12 +7,12 @@ from core import blobs
 from core.logs import log_lines
 from core.pages import attempt, bind, press
 from experts.auth import Request
-from qc import committee, elsewhere, forms, queries, solves
+from qc import committee, forms, outside_grading, queries, solves
 from qc.models import BlindSolve
 from qc.views.gate import form_page
-from submissions.access import Access
-from submissions.models import Stage
-from submissions.pages import render_task, task_view
+from workflow.access import Access
+from workflow.models import Stage
+from workflow.pages import render_task, task_view
 
 
 @task_view
@@ -48,7 +48,7 @@ def _for_insider(request: Request, access: Access, solve: BlindSolve) -> HttpRes
     task = access.task
     settling = bind(forms.SettleForm, request, solve=solve)
     form, service = (
-        (bind(forms.OutsideGradeForm, request), elsewhere.attach)
+        (bind(forms.OutsideGradeForm, request), outside_grading.attach)
         if solve.state == BlindSolve.State.ELSEWHERE
         else (settling, solves.settle)
     )
@@ -84,7 +84,9 @@ def work(request: Request, access: Access, solve_id: int) -> FileResponse:
 
 @task_view
 def kit(request: Request, access: Access, solve_id: int) -> FileResponse:
-    return blobs.download(elsewhere.read_kit(access, solves.solve_for(access, solve_id)), "kit.zip")
+    return blobs.download(
+        outside_grading.read_kit(access, solves.solve_for(access, solve_id)), "kit.zip"
+    )
 
 
 @task_view

@@ -15,11 +15,11 @@ from releases.custody import canaries, exposure, private_sets, rulings, sweeps
 from releases.custody.forms import LONGEST_TEXT
 from releases.models import PrivateSet, Recheck, Release, Sweep, Takedown
 from releases.pools import Pool
-from submissions.api_base import TaskApiView
-from submissions.models import Exposure, Task
-from submissions.outlet.models import Concern
 from taxonomy.models import Cluster
 from trials.models import Tier
+from workflow.api_base import TaskApiView
+from workflow.models import Exposure, Task
+from workflow.outlet.models import Concern
 
 
 class CanaryTextSerializer(serializers.Serializer[Any]):

@@ -5,8 +5,8 @@ import re
 from django.db.models import QuerySet
 
 from experts.models import User
-from submissions.access import visible_tasks
-from submissions.models import Task
+from workflow.access import visible_tasks
+from workflow.models import Task
 
 # The digits of the UUID with which each canary ends.
 DIGITS = 32

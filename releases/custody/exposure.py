@@ -3,8 +3,8 @@
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from experts.models import Role, User
-from submissions.access import Access, judgeable_tasks, visible_tasks
-from submissions.models import Exposure, Task, Variant
+from workflow.access import Access, judgeable_tasks, visible_tasks
+from workflow.models import Exposure, Task, Variant
 
 Kind = Exposure.Kind
 

@@ -4,9 +4,9 @@ from django import forms
 
 from core.forms import ProseField
 from releases.models import Takedown
-from submissions.outlet.models import Concern
 from taxonomy.models import Cluster
 from trials.models import Tier
+from workflow.outlet.models import Concern
 
 LONGEST_TEXT = 1_000_000
 

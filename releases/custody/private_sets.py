@@ -16,11 +16,11 @@ from releases.contents import Part
 from releases.models import PrivateSet
 from releases.pools import Pool, in_pool
 from releases.publishing import store_archive
-from submissions.access import Access
-from submissions.models import Task
-from submissions.outlet.rules import let_out
 from taxonomy.models import Cluster
 from trials.models import Placement
+from workflow.access import Access
+from workflow.models import Task
+from workflow.outlet.rules import let_out
 
 NOT_HELD_OUT = "It has since been published, taken down, quarantined, repaired or withdrawn."
 
@@ -57,7 +57,7 @@ def request(
 
 def write(job: Lease) -> None:
     """A task that a release would be blocked by is left out, with the reason."""
-    from releases.scan import scan
+    from releases.leak_scan import scan
 
     private_set = PrivateSet.objects.get(job=job.job_id)
     with_references = private_set.with_references

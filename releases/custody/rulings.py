@@ -8,15 +8,15 @@ from django.db import transaction
 from core.errors import Forbidden, Invalid, Stale
 from experts.models import User
 from implementation import packages
-from releases.secrecy import Secrecy
-from submissions.access import Access
-from submissions.history import record
-from submissions.lifecycle import lock
-from submissions.models import Entry, Seat, Task
-from submissions.needs import listed
-from submissions.outlet.models import Concern, Ruling
-from submissions.outlet.parcels import Parcel, Search, search
-from submissions.outlet.rules import is_taken_down
+from releases.withheld_files import Secrecy
+from workflow.access import Access
+from workflow.draft_needs import listed
+from workflow.history import record
+from workflow.lifecycle import lock
+from workflow.models import Entry, Seat, Task
+from workflow.outlet.models import Concern, Ruling
+from workflow.outlet.parcels import Parcel, Search, search
+from workflow.outlet.rules import is_taken_down
 
 
 def questions_for(access: Access) -> Search:

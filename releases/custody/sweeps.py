@@ -17,8 +17,8 @@ from implementation.models import Caveat, Package
 from qc import faults
 from qc.queries import current_admissions
 from releases.models import Recheck, RotationPolicy, Sweep
-from submissions.assistant.sending import relay_for
-from submissions.lifecycle import lock
+from workflow.lifecycle import lock
+from workflow.outlet.model_clients import relay_for
 
 Outcome = Recheck.Outcome
 
@@ -75,7 +75,7 @@ def _advance() -> None:
 
 def _examine(package: Package, job: Lease) -> tuple[Outcome, str, list[Finding]]:
     """The control runs in the task's own sandbox, after each of the two failures."""
-    from releases.custody import control
+    from releases.custody import control_task
 
     sandbox = sandbox_for_package(package, job)
     failures: list[list[Finding]] = []
@@ -87,7 +87,7 @@ def _examine(package: Package, job: Lease) -> tuple[Outcome, str, list[Finding]]
             if failures:
                 return Outcome.UNSTEADY, failures[0][0].message, []
             return Outcome.PASSED, "", []
-        if not control.passes(sandbox):
+        if not control_task.passes(sandbox):
             return Outcome.OUTAGE, found[0].message, []
         failures.append(found)
     first = {finding.variant for finding in failures[0]}

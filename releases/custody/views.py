@@ -10,10 +10,10 @@ from releases import queries, takedowns
 from releases.custody import canaries, exposure, forms, private_sets, rulings, sweeps
 from releases.models import PrivateSet, Sweep, Takedown
 from releases.views import admin_only
-from submissions.access import Access
-from submissions.outlet.models import Concern
-from submissions.outlet.rules import is_taken_down
-from submissions.pages import render_task, task_view
+from workflow.access import Access
+from workflow.outlet.models import Concern
+from workflow.outlet.rules import is_taken_down
+from workflow.pages import render_task, task_view
 
 
 @admin_only

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from experts.auth import ApiView
 from experts.models import Role
-from releases.leaderboard.comparison import MEASURES, compare
+from releases.leaderboard.contamination import MEASURES, compare
 from releases.leaderboard.standings import standings
 from releases.public.queries import find_release
 from trials.models import Tier

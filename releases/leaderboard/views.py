@@ -4,7 +4,7 @@ from django.shortcuts import render
 
 from experts.auth import Request, role_required
 from experts.models import Role
-from releases.leaderboard.comparison import MEASURES, compare
+from releases.leaderboard.contamination import MEASURES, compare
 from releases.leaderboard.standings import RANKED_FROM, items_of, standings
 from releases.models import Release
 from releases.public.queries import find_release
@@ -17,7 +17,7 @@ def leaderboard(request: HttpRequest, number: int | None = None) -> HttpResponse
     if (tier := request.GET.get("tier", "")) not in ("", *Tier.values):
         raise Http404
     if release is None:
-        return render(request, "leaderboard/leaderboard.html")
+        return render(request, "releases/leaderboard/leaderboard.html")
     items = items_of(release, tier)
     context = {
         "release": release,
@@ -29,7 +29,7 @@ def leaderboard(request: HttpRequest, number: int | None = None) -> HttpResponse
         "variants": items.count(),
         "ranked_from": RANKED_FROM,
     }
-    return render(request, "leaderboard/leaderboard.html", context)
+    return render(request, "releases/leaderboard/leaderboard.html", context)
 
 
 @role_required(Role.ADMIN)
@@ -37,4 +37,4 @@ def contamination(request: Request) -> HttpResponse:
     if (measure := request.GET.get("measure", "score")) not in MEASURES:
         raise Http404
     context = {"comparison": compare(measure), "measure": measure}
-    return render(request, "leaderboard/contamination.html", context)
+    return render(request, "releases/leaderboard/contamination.html", context)

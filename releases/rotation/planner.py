@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from core.figures import percent
-from releases.rotation.matching import match
 from releases.rotation.pool import Candidate, Rules, Step
+from releases.rotation.score_balance import match
 
 
 def plan(

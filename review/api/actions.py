@@ -11,12 +11,21 @@ from rest_framework.response import Response
 from core.api import ProseField
 from core.autosave import Edit
 from experts.models import User
-from review import advice, checklist, conflicts, decisions, discussion, queries, reviews, seating
+from review import (
+    author_response,
+    conflicts,
+    decisions,
+    discussion,
+    model_advice,
+    queries,
+    reviews,
+    seating,
+)
 from review.api.rounds import ChangeSerializer
 from review.models import Change, Confidence, Score, Thread, Verdict
-from submissions.api_base import MoveSerializer, TaskAction, TaskApiView
-from submissions.editor.serializers import AutosaveSerializer, OutcomeSerializer
-from submissions.models import PARTS, Conflict
+from submissions.serializers import AutosaveSerializer, OutcomeSerializer
+from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
+from workflow.models import PARTS, Conflict
 
 
 def part_field() -> serializers.ChoiceField:
@@ -93,7 +102,7 @@ class ResponseSerializer(serializers.Serializer[Any]):
 
 class Respond(TaskAction):
     serializer_class = ResponseSerializer
-    service = checklist.respond
+    service = author_response.respond
 
 
 class DeclineSerializer(MoveSerializer):
@@ -196,7 +205,7 @@ class AnswerChange(TaskApiView):
     @extend_schema(responses=ChangeSerializer)
     def put(self, request: Request, pk: int, change: int) -> Response:
         found = get_object_or_404(Change, round__task=self.task, pk=change)
-        checklist.answer(found, by=self.user, **self.validated())
+        author_response.answer(found, by=self.user, **self.validated())
         return Response(ChangeSerializer(found).data)
 
 
@@ -204,5 +213,5 @@ class AskForAdvice(TaskApiView):
     @extend_schema(request=None, responses={202: None})
     def post(self, request: Request, pk: int) -> Response:
         """Ask the model for a first pass. It appears in the round as `advice`."""
-        advice.ask(self.task, by=self.user)
+        model_advice.ask(self.task, by=self.user)
         return Response(status=202)

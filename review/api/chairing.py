@@ -15,7 +15,8 @@ from rest_framework.response import Response
 from core.api import JobSerializer, ProseField
 from experts.auth import ApiView
 from experts.models import Role
-from review import assignment, decisions, previews, table, workload
+from review import chair_table, decisions, workload
+from review.assignment import bulk_previews, services
 from review.models import Batch, Round, Verdict
 
 
@@ -44,10 +45,10 @@ class RowSerializer(serializers.Serializer[Any]):
 class TableView(ApiView):
     queryset = Round.objects.none()
     filter_backends = [DjangoFilterBackend]
-    filterset_class = table.RoundFilter
+    filterset_class = chair_table.RoundFilter
 
     def get_queryset(self) -> QuerySet[Round]:
-        return table.listed(self.user)
+        return chair_table.listed(self.user)
 
 
 class Table(TableView):
@@ -55,14 +56,16 @@ class Table(TableView):
     def get(self, request: Request) -> Response:
         """The rounds that you chair; for an admin, all those of which you are independent."""
         page = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
-        return self.get_paginated_response(RowSerializer(table.rows(page or []), many=True).data)
+        return self.get_paginated_response(
+            RowSerializer(chair_table.rows(page or []), many=True).data
+        )
 
 
 class Export(TableView):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY}, filters=True)
     def get(self, request: Request, extension: str) -> HttpResponse:
-        found = table.RoundFilter(request.query_params, self.get_queryset())
-        return table.export(found, extension, by=self.user)
+        found = chair_table.RoundFilter(request.query_params, self.get_queryset())
+        return chair_table.export(found, extension, by=self.user)
 
 
 class BulkDecisionSerializer(serializers.Serializer[Any]):
@@ -122,7 +125,7 @@ class BatchDetailSerializer(BatchSerializer):
 
     @extend_schema_field(PlannedSerializer(many=True))
     def get_plan(self, batch: Batch) -> Any:
-        return PlannedSerializer(previews.planned(batch), many=True).data
+        return PlannedSerializer(bulk_previews.planned(batch), many=True).data
 
 
 class BatchView(ApiView):
@@ -130,7 +133,7 @@ class BatchView(ApiView):
     queryset = Batch.objects.none()
 
     def get_queryset(self) -> QuerySet[Batch]:
-        return previews.batches(self.user)
+        return bulk_previews.batches(self.user)
 
 
 class Batches(BatchView, generics.ListAPIView[Batch]):
@@ -139,7 +142,7 @@ class Batches(BatchView, generics.ListAPIView[Batch]):
     @extend_schema(request=None, responses={201: BatchDetailSerializer})
     def post(self, request: Request) -> Response:
         """Preview an assignment of every empty seat."""
-        return Response(BatchDetailSerializer(assignment.preview(by=self.user)).data, 201)
+        return Response(BatchDetailSerializer(services.preview(by=self.user)).data, 201)
 
 
 class BatchDetail(BatchView, generics.RetrieveAPIView[Batch]):
@@ -156,11 +159,11 @@ class BatchAction(BatchView):
 
 
 class ApplyBatch(BatchAction):
-    service = assignment.apply
+    service = services.apply
 
 
 class UndoBatch(BatchAction):
-    service = assignment.undo
+    service = services.undo
 
 
 class WorkloadSerializer(serializers.Serializer[Any]):

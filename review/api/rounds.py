@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from review import queries
 from review.models import Advice, Change, Decision, Thread, Verdict
-from submissions.api_base import TaskApiView
-from submissions.models import Seat
+from workflow.api_base import TaskApiView
+from workflow.models import Seat
 
 
 class ShownReviewSerializer(serializers.Serializer[Any]):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from core.models import Job, Policy
 from experts.models import User
-from submissions.models import Seat, Task
+from workflow.models import Seat, Task
 
 MAX_LOAD = 500
 

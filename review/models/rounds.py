@@ -7,7 +7,7 @@ from django.utils import timezone
 from core.models import Immutable, Job
 from engine.hashing import hash_json
 from experts.models import User
-from submissions.models import PARTS, Revision, Seat, Stage, Task
+from workflow.models import PARTS, Revision, Seat, Stage, Task
 
 CRITERIA = {
     "representative": "Real work, in the field's standard software.",

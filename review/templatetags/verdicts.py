@@ -2,7 +2,7 @@ from django import template
 from django.utils.html import format_html
 
 from review.models import Score, Verdict
-from submissions.models import Stage
+from workflow.models import Stage
 
 register = template.Library()
 

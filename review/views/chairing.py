@@ -9,22 +9,23 @@ from django.views.decorators.http import require_POST
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
-from review import assignment, decisions, forms, preferences, previews, table, workload
+from review import chair_table, decisions, forms, preferences, workload
+from review.assignment import bulk_previews, services
 from review.models import Batch, Round, Verdict
 
 
 def chairs_table(request: Request) -> HttpResponse:
-    found = table.RoundFilter(request.GET, table.listed(request.user))
+    found = chair_table.RoundFilter(request.GET, chair_table.listed(request.user))
     page = paginate(request, found.qs)
-    rows = table.rows(page)
+    rows = chair_table.rows(page)
     any_ready = any(row.state == Round.State.READY for row in rows)
     context = {"filters": found.form, "page": page, "rows": rows, "any_ready": any_ready}
     return render(request, "review/table.html", context)
 
 
 def export(request: Request, extension: str) -> HttpResponse:
-    found = table.RoundFilter(request.GET, table.listed(request.user))
-    return table.export(found, extension, by=request.user)
+    found = chair_table.RoundFilter(request.GET, chair_table.listed(request.user))
+    return chair_table.export(found, extension, by=request.user)
 
 
 def save_filter(request: Request) -> HttpResponse:
@@ -63,20 +64,20 @@ def decide_many(request: Request) -> HttpResponse:
 
 @role_required(Role.ADMIN)
 def batches(request: Request) -> HttpResponse:
-    if request.method == "POST" and (made := press(request, assignment.preview, by=request.user)):
+    if request.method == "POST" and (made := press(request, services.preview, by=request.user)):
         return redirect("review:batch", made.result.pk)
-    page = paginate(request, previews.batches(request.user).defer("plan"))
+    page = paginate(request, bulk_previews.batches(request.user).defer("plan"))
     return render(request, "review/batches.html", {"page": page})
 
 
 @role_required(Role.ADMIN)
 def batch(request: Request, pk: int) -> HttpResponse:
-    found = get_object_or_404(previews.batches(request.user), pk=pk)
+    found = get_object_or_404(bulk_previews.batches(request.user), pk=pk)
     if request.method == "POST":
-        service = assignment.undo if "undo" in request.POST else assignment.apply
+        service = services.undo if "undo" in request.POST else services.apply
         press(request, service, found, by=request.user)
         return redirect("review:batch", pk)
-    planned = previews.planned(found)
+    planned = bulk_previews.planned(found)
     context = {
         "batch": found,
         "page": paginate(request, planned),

@@ -15,21 +15,21 @@ from core.pages import attempt, bind, press
 from experts.auth import Request
 from experts.models import Role
 from review import (
-    advice,
-    checklist,
+    author_response,
     conflicts,
     decisions,
     discussion,
     forms,
+    model_advice,
     queries,
     reviews,
     seating,
 )
 from review.models import Round
 from review.queries import RoundView
-from submissions.access import Access
-from submissions.editor.changes import compare
-from submissions.pages import MoveForm, render_task, task_view
+from submissions.revision_diffs import compare
+from workflow.access import Access
+from workflow.pages import MoveForm, render_task, task_view
 
 
 @task_view
@@ -105,7 +105,7 @@ def _alone(
     **more: Any,
 ) -> HttpResponse:
     more |= {"heading": heading, "button": button, "cancel": _back(access)["Location"]}
-    return render_task(request, access, "submissions/task_form.html", form=form, **more)
+    return render_task(request, access, "workflow/task_form.html", form=form, **more)
 
 
 def _onward(request: Request, access: Access, done: str) -> HttpResponse:
@@ -157,7 +157,7 @@ def ask_for_response(request: Request, access: Access) -> HttpResponse:
 @task_view
 @require_POST
 def ask_for_advice(request: Request, access: Access) -> HttpResponse:
-    press(request, advice.ask, access.task, by=request.user)
+    press(request, model_advice.ask, access.task, by=request.user)
     return _back(access)
 
 
@@ -165,9 +165,13 @@ def ask_for_advice(request: Request, access: Access) -> HttpResponse:
 def respond(request: Request, access: Access) -> HttpResponse:
     access.require_editor()
     form = bind(forms.AnswersForm, request, **_answers(_latest(access)))
-    if attempt(form, checklist.answer_all, access.task, by=request.user):
+    if attempt(form, author_response.answer_all, access.task, by=request.user):
         messages.success(request, "Your answers are saved.")
-        return redirect("editor:edit", access.task.pk) if "edit" in request.POST else _back(access)
+        return (
+            redirect("submissions:edit", access.task.pk)
+            if "edit" in request.POST
+            else _back(access)
+        )
     return _alone(request, access, form, "Answer the review", "Save the answers")
 
 

@@ -11,10 +11,10 @@ from core.api import JobSerializer, ProseField
 from core.llm.models import ModelPolicy
 from experts.auth import ApiView
 from experts.models import Role
-from submissions.assistant import consulting, policy, proposals
+from submissions.api import DraftView
+from submissions.assistant import help_requests, policy, proposals
 from submissions.assistant.models import Consultation, Proposal
-from submissions.editor.api import DraftView
-from submissions.editor.serializers import DraftSerializer
+from submissions.serializers import DraftSerializer
 
 
 class ProposalSerializer(serializers.ModelSerializer[Proposal]):
@@ -66,7 +66,7 @@ class Consultations(DraftView, generics.ListAPIView[Consultation]):
 
     @extend_schema(request=AskSerializer, responses={202: ConsultationSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        asked = consulting.ask(self.task, by=self.user, **self.validated(AskSerializer))
+        asked = help_requests.ask(self.task, by=self.user, **self.validated(AskSerializer))
         return Response(self.get_serializer(asked).data, 202)
 
 
@@ -81,7 +81,7 @@ class ConsultationDetail(DraftView):
 
     def delete(self, request: Request, **route: int) -> Response:
         """Cancel it."""
-        consulting.cancel(self.get_object(), by=self.user)
+        help_requests.cancel(self.get_object(), by=self.user)
         return Response(status=204)
 
 

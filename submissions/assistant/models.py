@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from core.models import Blob, Job
 from experts.models import User
-from submissions.models import PARTS, Task
+from workflow.models import PARTS, Task
 
 
 class Consultation(models.Model):

@@ -10,11 +10,11 @@ from core.blobs import Manifest
 from core.errors import Invalid
 from engine.capped import Cap
 from engine.documents.text import read_text
-from submissions.drafts import draft_variants
-from submissions.editor.guidance import GUIDES
-from submissions.models import PARTS, Task, VariantFile
-from submissions.outlet.parcels import Parcel
-from submissions.outlet.rules import objections
+from submissions.guidance import GUIDES
+from workflow.drafts import draft_variants
+from workflow.models import PARTS, Task, VariantFile
+from workflow.outlet.parcels import Parcel
+from workflow.outlet.rules import objections
 
 MAX_FILES = 12
 MAX_FILE_BYTES = 10 * 2**20

@@ -4,17 +4,17 @@ from core.diffs import Span, diff_words
 from core.errors import Refused, Stale
 from engine.hashing import hash_json
 from experts.models import User
-from submissions import drafts
-from submissions.assistant import checks
+from submissions.assistant import drafted_checks
 from submissions.assistant.models import Proposal
-from submissions.history import record
-from submissions.models import Draft, Entry, Task
+from workflow import drafts
+from workflow.history import record
+from workflow.models import Draft, Entry, Task
 
 
 def diff(proposal: Proposal, draft: Draft) -> list[Span]:
     """Against the draft as it is now, which may have moved on since the model read it."""
     if proposal.is_check:
-        return [Span("added", checks.in_words(proposal.value))]
+        return [Span("added", drafted_checks.in_words(proposal.value))]
     return diff_words(getattr(draft, proposal.field), proposal.value)
 
 
@@ -31,7 +31,7 @@ def accept(proposal: Proposal, *, by: User, base: str) -> None:
                 "That part was edited after you saw this proposal. Read the new diff first."
             )
         if proposal.is_check:
-            value = checks.with_check(task.draft.grader_spec, proposal.value)
+            value = drafted_checks.with_check(task.draft.grader_spec, proposal.value)
         else:
             value, proposal.replaced = proposal.value, getattr(task.draft, proposal.field)
             proposal.save()

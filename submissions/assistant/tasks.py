@@ -1,9 +1,9 @@
 from django.conf import settings
 
 from core.jobs import Lease, handler
-from submissions.assistant.consulting import consult
+from submissions.assistant.help_requests import consult
 from submissions.assistant.models import Consultation
-from submissions.revisions import draft_hash
+from workflow.revisions import draft_hash
 
 
 @handler("assistant.consult", "Ask the assistant")

@@ -9,12 +9,12 @@ from core.llm.models import Charge, ModelPolicy
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
-from submissions.access import Access
-from submissions.assistant import consulting, forms, policy, proposals
+from submissions.assistant import forms, help_requests, policy, proposals
 from submissions.assistant.models import Consultation, Proposal
-from submissions.editor.pages import editor_view
-from submissions.pages import render_task
-from submissions.revisions import draft_hash
+from submissions.pages import editor_view
+from workflow.access import Access
+from workflow.pages import render_task
+from workflow.revisions import draft_hash
 
 
 @editor_view
@@ -23,7 +23,7 @@ def assistant(request: Request, access: Access) -> HttpResponse:
     asked = task.consultations.select_related("job").prefetch_related("proposals")
     last = asked.filter(kind=Consultation.Kind.DRAFT).first()
     form = bind(forms.AskForm, request, initial={"notes": last.notes if last else ""})
-    if attempt(form, consulting.ask, task, by=request.user):
+    if attempt(form, help_requests.ask, task, by=request.user):
         return redirect(f"{request.path}#answers")
     page = paginate(request, asked, size=10)
     for consultation in page:
@@ -34,7 +34,7 @@ def assistant(request: Request, access: Access) -> HttpResponse:
     return render_task(
         request,
         access,
-        "assistant/assistant.html",
+        "submissions/assistant/assistant.html",
         form=form,
         page=page,
         draft_hash=draft_hash(task),
@@ -50,7 +50,7 @@ def assistant(request: Request, access: Access) -> HttpResponse:
 @editor_view
 def cancel(request: Request, access: Access, consultation: int) -> HttpResponse:
     found = get_object_or_404(access.task.consultations, pk=consultation)
-    press(request, consulting.cancel, found, by=request.user)
+    press(request, help_requests.cancel, found, by=request.user)
     return redirect("assistant:task", access.task.pk)
 
 
@@ -74,4 +74,4 @@ def model_settings(request: Request) -> HttpResponse:
         messages.success(request, "Saved.")
         return redirect("assistant:settings")
     context = {"form": form, "provider": configured_provider(), "spending": policy.spending()}
-    return render(request, "assistant/settings.html", context)
+    return render(request, "submissions/assistant/settings.html", context)

@@ -1,6 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
-import submissions.models.task
+import workflow.models.task
 from django.conf import settings
 from django.db import migrations, models
 
@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('stage', models.CharField(choices=[('draft', 'Draft'), ('review', 'In review'), ('changes', 'Changes requested'), ('implementation', 'In implementation'), ('qc', 'In QC'), ('admitted', 'Admitted'), ('quarantined', 'Quarantined'), ('rejected', 'Rejected'), ('withdrawn', 'Withdrawn')], default='draft', max_length=16)),
                 ('origin', models.CharField(choices=[('external', 'External'), ('commissioned', 'Commissioned'), ('imported', 'Imported')], default='external', max_length=16)),
-                ('canary', models.CharField(default=submissions.models.task.new_canary, max_length=64, unique=True)),
+                ('canary', models.CharField(default=workflow.models.task.new_canary, max_length=64, unique=True)),
                 ('slug', models.CharField(blank=True, max_length=200, null=True, unique=True)),
                 ('title', models.CharField(max_length=200)),
                 ('search_text', models.TextField(blank=True)),

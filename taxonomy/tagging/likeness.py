@@ -3,7 +3,7 @@
 import math
 
 from taxonomy.tagging.embedding import Vectors
-from taxonomy.tagging.matching import Query
+from taxonomy.tagging.text_fit import Query
 
 # Different tasks of one subfield seldom pass these cosines.
 UNRELATED_MEANING, UNRELATED_WORDS = 0.5, 0.25

@@ -8,7 +8,7 @@ from engine.errors import Invalid
 from engine.shapes.decoding import decode
 from taxonomy import shipped
 from taxonomy.onet import OccupationEntry, read_release
-from taxonomy.tagging.matching import Query, split_programs
+from taxonomy.tagging.text_fit import Query, split_programs
 
 EXAMPLE = '{"title": "…", "summary": "…", "software": ["…"]}'
 

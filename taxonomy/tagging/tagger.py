@@ -10,7 +10,7 @@ from taxonomy.onet import OccupationEntry
 from taxonomy.shipped import SubfieldEntry
 from taxonomy.tagging.embedding import Embedder
 from taxonomy.tagging.keywords import Scores
-from taxonomy.tagging.matching import SOFTWARE, Candidate, Matcher, Query, Weights, all_passages
+from taxonomy.tagging.text_fit import SOFTWARE, Candidate, Matcher, Query, Weights, all_passages
 
 # Fitted by softmax regression on benchmarks/tagging_cases.csv, then rounded.
 SUBFIELD_WEIGHTS = Weights(centre=1.0, closest=1.0, keywords=0.5, keywords_alone=0.9, software=1.7)

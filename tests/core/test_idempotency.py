@@ -4,8 +4,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from core.models import Receipt
 from experts.models import ApiToken
 from experts.services import issue_token
-from submissions.models import Task
 from tests.factories import draft_task, person
+from workflow.models import Task
 
 pytestmark = pytest.mark.django_db
 

@@ -18,11 +18,11 @@ from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
 from experts.services import issue_token
-from portal.reference import openapi
-from submissions.models import Task
+from portal.api_reference import openapi
 from tests.everywhere.conftest import ROLES
 from tests.everywhere.walk import addresses
 from tests.fuzz.damage import EFFORT
+from workflow.models import Task
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db]
 

@@ -145,7 +145,7 @@ def test_a_title_adds_no_header_to_a_mail(db):
 def test_a_file_is_downloaded_under_its_name_and_never_shown(web, name):
     task = factories.draft_task(files={f"input/{name}": b"<script>"})
 
-    url = reverse("submissions:file", args=[task.pk, 0, "base", f"input/{name}"])
+    url = reverse("workflow:file", args=[task.pk, 0, "base", f"input/{name}"])
     response = web(task.authors.get()).get(url)
 
     (headers := EmailMessage())["Content-Disposition"] = response["Content-Disposition"]

@@ -10,8 +10,8 @@ from tests.engine.builder import kinds
 from tests.engine.documents.samples import pdf
 from tests.engine.exchange.run_folders import probe_runs
 from tests.engine.grading.files import workbook
+from tests.exchange.trees import task_files
 from tests.fuzz.damage import zip_of
-from tests.portal.exchange.trees import task_files
 from tests.taxonomy.conftest import SAMPLE_RELEASE
 
 

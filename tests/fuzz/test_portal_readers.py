@@ -15,8 +15,8 @@ from core import blobs
 from core.errors import Invalid
 from core.models import Job
 from core.previews import preview
+from exchange import imports
 from experts import invitation_lists
-from portal.exchange import imports
 from tests.engine.grading.files import workbook
 from tests.factories import fresh, person, run_jobs
 from tests.fuzz.damage import damaged, fuzzing, zip_of

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from core.diffs import diff_words
 from core.markup import MAX_GROWTH, SHORT, highlight, render_markdown
 from engine.documents.sensitive import find_sensitive
-from submissions.editor.wording import named_files, vague_phrases
+from submissions.wording_rules import named_files, vague_phrases
 from tests.fuzz.damage import fuzzing
 
 PIECES = [

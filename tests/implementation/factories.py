@@ -10,8 +10,8 @@ from core.models import Job
 from engine.audit.report import Report
 from implementation import packages, runs, services
 from implementation.models import Package
-from submissions.lifecycle import Seen
 from tests.factories import accepted_task, fresh, person
+from workflow.lifecycle import Seen
 
 MAIN = """
 import csv

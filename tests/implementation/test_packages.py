@@ -10,10 +10,10 @@ from core.errors import Forbidden, Invalid, Refused, Stale
 from implementation import packages
 from implementation.models import LatestPackage
 from implementation.services import report_gap
-from submissions import drafts, revisions
-from submissions.lifecycle import Seen
 from tests.factories import accepted_task, fresh, person
 from tests.implementation.factories import add_package, code, engineer_of, packaged_task, zipped
+from workflow import drafts, revisions
+from workflow.lifecycle import Seen
 
 pytestmark = pytest.mark.django_db
 

@@ -8,7 +8,6 @@ from engine.audit.report import Code, Finding
 from implementation import packages, runs
 from implementation.audits.queries import REMEDIES
 from qc import services as qc
-from submissions.lifecycle import Seen
 from tests.factories import fresh, person
 from tests.implementation.factories import (
     add_package,
@@ -18,6 +17,7 @@ from tests.implementation.factories import (
     task_in_qc,
 )
 from tests.qc.factories import seat_committee
+from workflow.lifecycle import Seen
 
 pytestmark = pytest.mark.django_db
 

@@ -4,10 +4,10 @@ import pytest
 
 from core.errors import Forbidden, Refused, Stale
 from implementation import packages, runs, services
-from submissions.access import visible_tasks
-from submissions.lifecycle import Seen
 from tests.factories import accepted_task, fresh, person, run_jobs
 from tests.implementation.factories import add_package, engineer_of, packaged_task, recorded_run
+from workflow.access import visible_tasks
+from workflow.lifecycle import Seen
 
 pytestmark = pytest.mark.django_db
 

@@ -10,7 +10,7 @@ from tests.implementation.factories import code, zipped
 from tests.journeys.api import LEDGER, PASSWORD
 from tests.review.test_browser import choose, fill_review
 from tests.serving import empty_portal, wait_for
-from tests.submissions.editor import browsing as editor
+from tests.submissions import browsing as editor
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from implementation.builder.models import Tryout
-from submissions.models import VariantFile
 from tests.factories import draft_task, person
+from workflow.models import VariantFile
 
 pytestmark = pytest.mark.slow
 

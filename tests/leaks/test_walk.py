@@ -10,9 +10,9 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from core.models import Job
-from submissions.access import visible_tasks
 from tests.leaks.planting import MODULES, planted_world
 from tests.leaks.world import EVERYONE, Call
+from workflow.access import visible_tasks
 
 TASK_ROUTE = re.compile(r"(?:/api/v1)?/tasks/(\d+)/")
 COMMITTEE = ("zqnamereviewerqz", "zqnamechairqz", "zqnameqcqz", "zqnamesolverqz")
@@ -88,7 +88,7 @@ def test_no_role_reads_what_it_may_not(world, app):
 def test_the_walk_finds_the_markers_that_a_role_may_read(world):
     (client := Client()).force_login(world.people.admin)
 
-    read = " ".join(text for *_, text in visits(client, world, MODULES["submissions"]))
+    read = " ".join(text for *_, text in visits(client, world, MODULES["workflow"]))
 
     planted = ["title", "description", "evaluation", "input", "reference", "filename", "draft"]
     assert [name for name in [*planted, "nameauthor", "note"] if f"zq{name}qz" not in read] == []

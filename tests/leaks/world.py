@@ -7,9 +7,9 @@ to call them, and may have `plant(world)`, which adds that app's rows and marker
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from submissions import seats
-from submissions.history import record
 from tests import factories
+from workflow import seats
+from workflow.history import record
 
 ADMINS = {"admin", "conflicted_admin"}
 INSIDERS = {"author", "reviewer", "chair", "engineer", "qc", *ADMINS}

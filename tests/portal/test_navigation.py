@@ -12,7 +12,7 @@ from tests.factories import person
         ("releases:next", "admin"),
         ("review:settings", "admin"),
         ("review:table", "review:table"),
-        ("submissions:tasks", "submissions:tasks"),
+        ("workflow:tasks", "workflow:tasks"),
     ],
 )
 def test_the_menu_marks_the_section_that_a_page_is_in(web, route, section):

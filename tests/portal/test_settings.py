@@ -11,7 +11,7 @@ import pytest
 from kombu import Connection
 
 from engine.errors import Invalid
-from portal import environment
+from portal import env_vars
 from tests.serving import ROOT, clean_environment
 
 
@@ -42,7 +42,7 @@ def test_an_address_that_cannot_work_is_refused_by_name(monkeypatch, url):
     monkeypatch.setenv("FIVEGATE_URL", url)
 
     with pytest.raises(Invalid, match="FIVEGATE_URL must"):
-        environment.site_url()
+        env_vars.site_url()
 
 
 def test_in_a_folder_that_others_can_read_nothing_of_ours_is_theirs_to_read(tmp_path):
@@ -79,7 +79,7 @@ def test_redis_over_tls_must_show_a_trusted_certificate_of_its_own(
     monkeypatch.setenv("CELERY_BROKER_URL", url)
     (thread := threading.Thread(target=answer)).start()
     with suppress(Exception):
-        Connection(environment.broker_url()).ensure_connection(max_retries=0)
+        Connection(env_vars.broker_url()).ensure_connection(max_retries=0)
     thread.join()
 
     assert any(heard) == spoken_to

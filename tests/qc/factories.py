@@ -5,10 +5,10 @@ from experts.models import User
 from implementation import packages
 from qc import committee, gate, queries, services
 from qc.models import Check, QcPolicy
-from submissions.lifecycle import Seen
-from submissions.models import Seat
 from tests.factories import fresh, person
 from tests.implementation.factories import task_in_qc
+from workflow.lifecycle import Seen
+from workflow.models import Seat
 
 
 def seat_committee(task):

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 from implementation import packages, runs, services
 from qc import policy
-from submissions.lifecycle import Seen
-from submissions.models import Stage
 from tests.factories import INPUT, REFERENCE, fresh, person, run_jobs
 from tests.implementation.factories import engineer_of, packaged_task
 from tests.qc.factories import seat_committee
+from workflow.lifecycle import Seen
+from workflow.models import Stage
 
 
 @pytest.mark.slow

@@ -6,12 +6,12 @@ from core.models import Job
 from implementation import packages
 from implementation import services as engineering
 from qc import faults, gate, queries
-from submissions import drafts, revisions, seats
-from submissions.lifecycle import Seen
-from submissions.models import Stage
 from tests.factories import fresh, person
 from tests.implementation.factories import engineer_of, recorded_run, task_in_qc
 from tests.qc.factories import admit, admitted_task, seat_committee, sign
+from workflow import drafts, revisions, seats
+from workflow.lifecycle import Seen
+from workflow.models import Stage
 
 pytestmark = pytest.mark.django_db
 

@@ -4,12 +4,12 @@ from core.errors import Forbidden, Invalid, Refused, Stale
 from implementation import packages
 from qc import gate, policy, queries, services
 from qc.models import QcPolicy
-from submissions import seats
-from submissions.lifecycle import Seen
-from submissions.models import Stage
 from tests.factories import fresh, person
 from tests.implementation.factories import recorded_run, task_in_qc
 from tests.qc.factories import admitted_task, seat_committee, sign
+from workflow import seats
+from workflow.lifecycle import Seen
+from workflow.models import Stage
 
 pytestmark = pytest.mark.django_db
 

@@ -12,16 +12,16 @@ from implementation.queries import sent_back
 from qc import faults, gate, queries, services
 from review import conflicts
 from review import queries as review_queries
-from submissions import seats
-from submissions.access import Access
-from submissions.lifecycle import Seen
-from submissions.models import Seat
 from tests.factories import accepted_task, fresh, person, run_jobs
 from tests.implementation.factories import add_package, engineer_of, recorded_run, task_in_qc
 from tests.qc.factories import admit, admitted_task, seat_committee, sign
 from tests.qc.test_faults import on_watch, states
 from tests.review.conftest import case  # noqa: F401
 from tests.review.factories import decide, review
+from workflow import seats
+from workflow.access import Access
+from workflow.lifecycle import Seen
+from workflow.models import Seat
 
 pytestmark = pytest.mark.django_db
 

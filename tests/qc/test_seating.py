@@ -7,12 +7,12 @@ from django.utils import timezone
 from core.errors import Forbidden, Refused
 from qc import gate, queries, seating
 from review.reminders import remind
-from submissions.lifecycle import Seen
-from submissions.models import Stage
 from tests.factories import fresh, person, run_jobs
 from tests.implementation.factories import task_in_qc
 from tests.qc.factories import seat_committee, sign, solve_in_hand
 from tests.review.factories import mail_to
+from workflow.lifecycle import Seen
+from workflow.models import Stage
 
 pytestmark = pytest.mark.django_db
 

@@ -7,17 +7,17 @@ import pytest
 from core.errors import Forbidden, Invalid, Refused
 from core.models import Blob
 from implementation import packages
-from implementation.builder import sources
-from implementation.elsewhere.models import OutsideRuns
-from qc import committee, gate, marking, queries, seating, solves
+from implementation.builder import build_inputs
+from implementation.outside_runs.models import OutsideRuns
+from qc import committee, gate, queries, seating, solve_jobs, solves
 from qc.models import QcPolicy
-from submissions import seats
-from submissions.lifecycle import Seen, lock
-from submissions.models import Stage
 from tests.engine.exchange.run_folders import probe_runs
 from tests.factories import INPUT, REFERENCE, fresh, person, run_jobs, seat
 from tests.implementation.factories import engineer_of, task_in_qc, zipped
 from tests.qc.factories import seat_committee, sign, solve_in_hand, upload
+from workflow import seats
+from workflow.lifecycle import Seen, lock
+from workflow.models import Stage
 
 pytestmark = pytest.mark.django_db
 WRONG = b"item,total\nfuel,415\nrent,2400\n"
@@ -38,7 +38,7 @@ def graded(task, work, score):
     solve = solve_in_hand(task)
     solves.hand_in(solve, by=solve.seat.user, files=[upload(work)])
     solve = fresh(solve)
-    marking.keep_grade(lock(task), solve, score, marking.differences(solve), by=None)
+    solve_jobs.keep_grade(lock(task), solve, score, solve_jobs.differences(solve), by=None)
     return solve
 
 
@@ -117,7 +117,7 @@ def test_a_settled_solve_is_an_example_as_its_last_ruling_says(task, member):
     kept = []
     for cause in ("slip", "bound", "context"):
         solves.settle(solve, by=member, causes={solve.differences.get().pk: cause}, note="Seen.")
-        kept.append([(e.is_right, e.files) for e in sources.examples_of(task, task.revision)])
+        kept.append([(e.is_right, e.files) for e in build_inputs.examples_of(task, task.revision)])
 
     assert kept == [[(False, solve.work)], [(True, solve.work)], []]
 

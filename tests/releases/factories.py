@@ -7,16 +7,16 @@ from django.test import Client
 
 from core import blobs
 from implementation import packages, services
-from releases import proposals, publishing
+from releases import proposed_release, publishing
 from releases.custody import rulings
 from releases.models import Proposal
-from submissions import drafts, lifecycle, revisions
-from submissions.access import Access
-from submissions.lifecycle import Seen
-from submissions.models import Stage
 from tests.factories import draft_task, fresh, person, run_jobs
 from tests.implementation.factories import add_package, engineer_of, recorded_run
 from tests.qc.factories import admit
+from workflow import drafts, lifecycle, revisions
+from workflow.access import Access
+from workflow.lifecycle import Seen
+from workflow.models import Stage
 
 _numbers = itertools.count(1)
 
@@ -78,9 +78,9 @@ def previewed():
 def release_of(*tasks, by=None, retire=(), with_references=False, **words):
     """The next release: the current one with these tasks added, through the real services."""
     by = by or person("admin")
-    proposals.propose(by=by, tasks=tasks, with_references=with_references)
+    proposed_release.propose(by=by, tasks=tasks, with_references=with_references)
     if retire:
-        proposals.adjust(by=by, remove=retire)
+        proposed_release.adjust(by=by, remove=retire)
     return publishing.publish(by=by, hash=previewed().hash, **words)
 
 

@@ -19,12 +19,9 @@ from hypothesis.stateful import (
 
 from core.errors import Invalid, Refused
 from qc import faults
-from releases import policy, proposals, publishing, takedowns
+from releases import policy, proposed_release, publishing, takedowns
 from releases.models import Proposal
 from releases.pools import Pool, in_pool
-from submissions import revisions
-from submissions.lifecycle import Seen
-from submissions.models import Stage, Variant
 from tests.factories import fresh, person, run_jobs
 from tests.releases.factories import (
     download,
@@ -35,6 +32,9 @@ from tests.releases.factories import (
     through_gates,
     unzipped,
 )
+from workflow import revisions
+from workflow.lifecycle import Seen
+from workflow.models import Stage, Variant
 
 # Each file that `own_files` makes says which it is.
 MARK = re.compile(r"rent\d+,(?:1200|2400)")
@@ -97,11 +97,11 @@ class Portal(RuleBasedStateMachine):
     def propose(self, pick, alone, references, now):
         """One that is not published `now` waits while other things happen."""
         if Proposal.objects.exists():
-            proposals.discard(by=self.admin)
-        proposals.propose(by=self.admin, tasks=None if pick is None else [])
+            proposed_release.discard(by=self.admin)
+        proposed_release.propose(by=self.admin, tasks=None if pick is None else [])
         task = self.task(pick or 0)
         try:
-            proposals.adjust(
+            proposed_release.adjust(
                 by=self.admin,
                 add=[] if pick is None else [task],
                 variants={task.pk: ["base"]} if alone and pick is not None else {},

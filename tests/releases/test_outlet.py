@@ -8,19 +8,15 @@ from django.core.files.storage import default_storage
 from core.errors import Forbidden, Gone, Invalid, Refused, Stale
 from core.llm.provider import Provider
 from core.models import Blob
-from portal.exchange import exports
-from portal.operations import backups
+from exchange import exports
+from operations import backups
 from qc import faults
-from releases import proposals, publishing, takedowns
+from releases import proposed_release, publishing, takedowns
 from releases.custody import private_sets, rulings
 from releases.models import Proposal
-from submissions import lifecycle, revisions
-from submissions.assistant.sending import client_for
-from submissions.lifecycle import Seen
-from submissions.models import Task
+from tests.exchange.trees import imported, task_files
 from tests.factories import fresh, person, run_jobs
 from tests.implementation.factories import code, zipped
-from tests.portal.exchange.trees import imported, task_files
 from tests.releases.factories import (
     download,
     own_files,
@@ -32,13 +28,17 @@ from tests.releases.factories import (
     through_gates,
     unzipped,
 )
+from workflow import lifecycle, revisions
+from workflow.lifecycle import Seen
+from workflow.models import Task
+from workflow.outlet.model_clients import client_for
 
 PATIENT = b"someone@sample-clinic.org"
 
 
 def by_release(task, admin):
     Proposal.objects.all().delete()
-    proposals.propose(by=admin, tasks=[fresh(task)])
+    proposed_release.propose(by=admin, tasks=[fresh(task)])
     hash_ = previewed().hash
     return lambda: download(publishing.publish(by=admin, hash=hash_))
 
@@ -191,8 +191,8 @@ def test_a_takedown_for_personal_data_erases_every_copy_and_nothing_else(tmp_pat
     task = pool_task(files=own_files() | shared | {"input/names.txt": mark})
     other = pool_task(files=own_files() | shared)
     by_private_set(task, admin), by_export(task, admin)
-    proposals.propose(by=admin, tasks=[task, other], with_references=True)
-    previewed(), proposals.discard(by=admin)
+    proposed_release.propose(by=admin, tasks=[task, other], with_references=True)
+    previewed(), proposed_release.discard(by=admin)
     release = release_of(task, other)
     kept = {path: data for path, data in unzipped(download(release)).items() if other.slug in path}
 

@@ -1,9 +1,9 @@
 import pytest
 
-from releases import proposals
-from submissions.models import Task
+from releases import proposed_release
 from tests.factories import person
 from tests.releases.factories import pool_task, release_of
+from workflow.models import Task
 
 pytestmark = pytest.mark.django_db
 
@@ -26,7 +26,7 @@ def test_a_proposal_says_when_it_adds_and_retires_nothing(web):
     release_of(public)
     words = "adds no task and retires none"
 
-    proposals.propose(by=admin, tasks=[])
+    proposed_release.propose(by=admin, tasks=[])
     assert words in web(admin).get("/admin/releases/next/").text
 
     web(admin).post("/admin/releases/next/adjust/", {"add": private.pk})

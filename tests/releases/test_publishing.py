@@ -9,12 +9,10 @@ from django.db import connection
 
 from core.errors import Forbidden, Refused, Stale
 from qc import faults
-from releases import proposals, publishing, queries, takedowns
+from releases import proposed_release, publishing, queries, takedowns
 from releases.models import Bundle, Item, Listing, Proposal, Release
 from releases.pools import pools_of
 from releases.public.queries import changes
-from submissions.lifecycle import Seen
-from submissions.models import Entry, Stage, Variant
 from tests.factories import draft_task, fresh, person, run_jobs, submitted_task
 from tests.releases.factories import (
     download,
@@ -25,6 +23,8 @@ from tests.releases.factories import (
     through_gates,
     unzipped,
 )
+from workflow.lifecycle import Seen
+from workflow.models import Entry, Stage, Variant
 
 EXTRA = {
     "tasks/{slug}/task_card.json": b'{"title": "Totals", "evaluation": "2400", "owner": "Sample"}',
@@ -40,7 +40,7 @@ def pools(task):
 
 def test_without_references_a_bundle_holds_the_previewed_files_and_allowed_keys_alone(admin):
     task = pool_task(extra=EXTRA)
-    proposals.propose(by=admin, tasks=[task])
+    proposed_release.propose(by=admin, tasks=[task])
     listed = {file.path: file.sha256 for file in queries.files(previewed())}
 
     files = unzipped(download(publishing.publish(by=admin, hash=previewed().hash)))
@@ -67,22 +67,22 @@ def test_with_references_fixtures_and_solutions_go_out_too(admin):
 
 def test_only_an_admin_releases_and_only_what_qc_admitted(admin):
     with pytest.raises(Forbidden):
-        proposals.propose(by=person("qc", "engineer"), tasks=[])
+        proposed_release.propose(by=person("qc", "engineer"), tasks=[])
     with pytest.raises(Refused, match="It is “In review”, and only what QC has admitted"):
-        proposals.propose(by=admin, tasks=[submitted_task()])
+        proposed_release.propose(by=admin, tasks=[submitted_task()])
     task = pool_task()
     task.revisions.update(rights="")
     with pytest.raises(Refused, match="statement of rights is not complete"):
-        proposals.propose(by=admin, tasks=[fresh(task)])
+        proposed_release.propose(by=admin, tasks=[fresh(task)])
 
     assert not Proposal.objects.exists()
 
 
 def test_a_preview_counts_only_while_it_is_what_would_go_out(admin):
     task = pool_task(files=(files := own_files()))
-    proposals.propose(by=admin, tasks=[task])
+    proposed_release.propose(by=admin, tasks=[task])
     seen = previewed().hash
-    proposals.adjust(by=admin, with_references=True)
+    proposed_release.adjust(by=admin, with_references=True)
     with pytest.raises(Refused, match="still being built"):
         publishing.publish(by=admin, hash=seen)
     latest = previewed().hash
@@ -96,7 +96,7 @@ def test_a_preview_counts_only_while_it_is_what_would_go_out(admin):
     with pytest.raises(Refused, match="has changed since the bundle was built"):
         publishing.publish(by=admin, hash=latest)
 
-    proposals.adjust(by=admin)
+    proposed_release.adjust(by=admin)
     latest = previewed().hash
     draft_task(title="Latecomer", files=files)
     with pytest.raises(Refused, match="of the private task “Latecomer”"):
@@ -107,8 +107,8 @@ def test_a_preview_counts_only_while_it_is_what_would_go_out(admin):
 def test_a_variant_that_goes_out_alone_stays_alone_and_spends_its_siblings(admin):
     task = pool_task(siblings=["second"])
     assert pools(task) == ["private", "private"]
-    proposals.propose(by=admin, tasks=[])
-    proposals.adjust(by=admin, add=[task], variants={task.pk: ["second"]})
+    proposed_release.propose(by=admin, tasks=[])
+    proposed_release.adjust(by=admin, add=[task], variants={task.pk: ["second"]})
     publishing.publish(by=admin, hash=previewed().hash)
     task.variants.create(name="later")
 
@@ -186,7 +186,7 @@ def publish_and_die(admin, hash_, *, after):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_process_killed_while_it_publishes_leaves_the_whole_release_or_none():
     admin = person("admin")
-    proposals.propose(by=admin, tasks=[pool_task(), pool_task()])
+    proposed_release.propose(by=admin, tasks=[pool_task(), pool_task()])
     hash_ = previewed().hash
 
     def state():

@@ -1,12 +1,13 @@
 """Tasks at each point of gate 3, made through its services."""
 
 from core.models import Job
-from review import assignment, decisions, reviews
+from review import decisions, reviews
+from review.assignment import services
 from review.models import ReviewPolicy
-from submissions import drafts, revisions
-from submissions.lifecycle import Seen
-from submissions.models import Task
 from tests.factories import fresh, submitted_task
+from workflow import drafts, revisions
+from workflow.lifecycle import Seen
+from workflow.models import Task
 
 REVIEW = {
     "representative": 4,
@@ -25,7 +26,7 @@ def set_policy(**choices):
 def assigned_task(author=None, **fields):
     """In review, with whoever automatic assignment chose."""
     task = submitted_task(author, **fields)
-    assignment.assign(Task.objects.filter(pk=task.pk))
+    services.assign(Task.objects.filter(pk=task.pk))
     return fresh(task)
 
 
@@ -51,7 +52,7 @@ def resubmit(task, **fields):
     author = task.authors.get()
     drafts.save_draft(task, by=author, **fields)
     revisions.submit(task, by=author, seen=Seen.of(fresh(task)))
-    assignment.assign(Task.objects.filter(pk=task.pk))
+    services.assign(Task.objects.filter(pk=task.pk))
     return fresh(task)
 
 

@@ -5,13 +5,10 @@ import pytest
 from django.db import connection
 
 from core.errors import Forbidden, Invalid, Refused, Stale
-from review import checklist, decisions, seating
+from review import author_response, decisions, seating
 from review.decisions import Requested
 from review.forms import ChecklistField
 from review.models import Decision
-from submissions import lifecycle, revisions, seats
-from submissions.lifecycle import Seen
-from submissions.models import Draft, Stage, Task
 from tests.factories import fresh, person, run_jobs
 from tests.review.factories import (
     assigned_task,
@@ -22,6 +19,9 @@ from tests.review.factories import (
     seated,
     set_policy,
 )
+from workflow import lifecycle, revisions, seats
+from workflow.lifecycle import Seen
+from workflow.models import Draft, Stage, Task
 
 
 @pytest.fixture
@@ -105,10 +105,10 @@ def test_a_revision_answers_the_checklist_and_goes_back_to_the_same_people(ready
     with pytest.raises(Refused, match="answer 1 requested change"):
         resubmit(ready.task, description="Total the amounts in euros.")
     with pytest.raises(Invalid, match="Say why"):
-        checklist.answer(change, by=ready.author, made=False)
+        author_response.answer(change, by=ready.author, made=False)
     with pytest.raises(Forbidden):
-        checklist.answer(change, by=ready.chair, made=True)
-    checklist.answer(change, by=ready.author, made=True)
+        author_response.answer(change, by=ready.chair, made=True)
+    author_response.answer(change, by=ready.author, made=True)
     task = resubmit(ready.task)
 
     assert seated(task, "reviewer") == [ready.first, ready.second]
@@ -116,7 +116,7 @@ def test_a_revision_answers_the_checklist_and_goes_back_to_the_same_people(ready
     with pytest.raises(Refused, match="still needs 2 of its 2"):
         decide(task, ready.chair)
     with pytest.raises(Refused, match="can no longer change"):
-        checklist.answer(change, by=ready.author, made=False, answer="On second thoughts")
+        author_response.answer(change, by=ready.author, made=False, answer="On second thoughts")
 
 
 def test_an_imported_task_is_reviewed_but_cannot_pass_without_tags(db, web):

@@ -3,12 +3,12 @@
 import pytest
 
 from core.errors import Stale
-from review import conflicts, decisions, discussion, seating, table
-from submissions.editor.authors import add_coauthor
-from submissions.lifecycle import Seen
+from review import chair_table, conflicts, decisions, discussion, seating
+from submissions.authors import add_coauthor
 from tests.factories import fresh, person, run_jobs
 from tests.review.factories import decide, mail_to, resubmit, review, seated
-from tests.review.test_access import reviewers, view
+from tests.review.test_visibility import reviewers, view
+from workflow.lifecycle import Seen
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def test_nothing_that_an_author_does_later_changes_a_decided_round(ready, api, m
     def shown():
         url = f"/api/v1/tasks/{ready.task.pk}/rounds/"
         rounds = [api(who).get(url).json() for who in (ready.author, ready.chair, ready.admin)]
-        return rounds, table.rows(table.listed(ready.admin))[0].ballots
+        return rounds, chair_table.rows(chair_table.listed(ready.admin))[0].ballots
 
     before = shown()
     if move == "conflict":

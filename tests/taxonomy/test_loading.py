@@ -1,10 +1,10 @@
 import pytest
 
 from portal.cli import main
-from taxonomy import catalog, suggesting
+from taxonomy import catalog, live_tagger
 from taxonomy.models import Occupation, OnetLoad, OnetProfile
 from taxonomy.onet import read_release
-from taxonomy.tagging.matching import Query
+from taxonomy.tagging.text_fit import Query
 from tests.factories import ACCOUNTANTS, draft_task, person, run_jobs
 
 pytestmark = pytest.mark.django_db
@@ -69,10 +69,10 @@ def test_another_machine_gets_the_model_that_a_worker_prepared(
     embedder, release_zip, monkeypatch, tmp_path
 ):
     catalog.load_onet(read_release(release_zip()))
-    suggesting.prepare()
+    live_tagger.prepare()
 
     monkeypatch.setenv("FIVEGATE_MODEL_CACHE", str(tmp_path / "elsewhere"))
-    found = suggesting.tagger().suggest(Query("Dinner dishes for a restaurant", ""), limit=20)
+    found = live_tagger.tagger().suggest(Query("Dinner dishes for a restaurant", ""), limit=20)
 
     reasons = {tag.name: tag.reasons for tag in found.occupations}
     assert reasons["Chefs and Head Cooks"][0].startswith("Close to")

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from engine.agent.trajectory import Step, Trajectory
 from tests.core.llm.server import sends
 from tests.factories import fresh, person, run_jobs
-from trials import recording, uploads
+from trials import recording, result_imports
 from trials.attempts import Attempt
 from trials.models import Trial
 
@@ -19,7 +19,7 @@ def trial(task, harness="sample", score=1.0, *, by=None, steps=(), **fields):
 
 
 def uploaded(name, content):
-    upload = uploads.upload(by=person("admin"), file=ContentFile(content, name=name))
+    upload = result_imports.upload(by=person("admin"), file=ContentFile(content, name=name))
     run_jobs("trials.import")
     return fresh(upload)
 

@@ -12,15 +12,15 @@ from django.utils import timezone
 from core.errors import Forbidden, Refused
 from qc import faults
 from releases.leaderboard.standings import standings
-from submissions.lifecycle import Seen
-from submissions.models import Task
+from tests.exchange.trees import imported, task_files
 from tests.factories import fresh, person, run_jobs
-from tests.portal.exchange.trees import imported, task_files
 from tests.releases.factories import pool_task, release_of, through_gates
 from tests.trials.factories import trial, uploaded
-from trials import agents, amending, queries, uploads
+from trials import agents, amendments, queries, result_imports
 from trials.agents import Agent
 from trials.models import Trial, Upload
+from workflow.lifecycle import Seen
+from workflow.models import Task
 
 pytestmark = pytest.mark.django_db
 
@@ -37,11 +37,11 @@ def sheet(*rows, columns="harness,score", task="legal/fees"):
 
 def answered(content, answer):
     upload = uploaded("scores.csv", content)
-    [question] = uploads.questions_of(upload)
+    [question] = result_imports.questions_of(upload)
     assert (upload.is_imported, upload.job.state) == (False, "failed")
-    uploads.answer(upload, by=upload.made_by, answers={question.key: answer})
+    result_imports.answer(upload, by=upload.made_by, answers={question.key: answer})
     run_jobs("trials.import")
-    uploads.confirm(upload, by=upload.made_by)
+    result_imports.confirm(upload, by=upload.made_by)
     run_jobs("trials.import")
     return fresh(upload)
 
@@ -118,15 +118,17 @@ def test_the_page_previews_asks_and_imports_just_what_it_showed(fees, web):
 
 def test_a_confirmation_imports_nothing_if_it_would_now_do_something_else(fees):
     admin = person("admin")
-    upload = uploads.upload(by=admin, file=ContentFile(sheet("a,1"), name="s.csv"), preview=True)
+    upload = result_imports.upload(
+        by=admin, file=ContentFile(sheet("a,1"), name="s.csv"), preview=True
+    )
     run_jobs("trials.import")
     assert counted() == []
     trial(fees, "a", 1)
 
-    uploads.confirm(upload, by=admin)
+    result_imports.confirm(upload, by=admin)
     run_jobs("trials.import")
 
-    assert (fresh(upload).job.error, counted()) == (uploads.CHANGED, [("a", 1)])
+    assert (fresh(upload).job.error, counted()) == (result_imports.CHANGED, [("a", 1)])
 
 
 def test_letter_case_makes_no_second_agent_and_a_near_miss_is_asked_about(fees):
@@ -170,7 +172,7 @@ def test_a_result_is_corrected_withdrawn_and_restored_on_the_record(web):
     ]
     assert "Corrected since" in admin.get(url).text
     with pytest.raises(Forbidden):
-        amending.withdraw(Trial.objects.all(), by=task.authors.get(), reason="Too high.")
+        amendments.withdraw(Trial.objects.all(), by=task.authors.get(), reason="Too high.")
 
 
 @pytest.mark.parametrize("when", ["", "{now:%Y-%m-%d}", "{later:%Y-%m-%d %H:%M}"])

@@ -8,7 +8,7 @@ from tests.factories import INPUT, REFERENCE, person, run_jobs, seat
 from tests.implementation.factories import add_package, engineer_of, packaged_task
 from tests.qc.factories import admitted_task
 from tests.trials.factories import trial
-from trials import marks, queries, regrading
+from trials import queries, regrading, trajectories
 
 pytestmark = pytest.mark.django_db
 
@@ -52,7 +52,7 @@ def test_a_mark_can_be_moved_and_a_fault_of_the_task_goes_to_qc_once(web):
     assert list(failed.marks.values_list("step", "kind")) == [(2, "task")]
     assert task.faults.get().text == f"No units.\n\nSeen at step 2 of trial {failed.pk}."
     with pytest.raises(Invalid, match="There is no step 3"):
-        marks.mark(failed, by=engineer_of(task), step=3, kind="execution")
+        trajectories.mark(failed, by=engineer_of(task), step=3, kind="execution")
 
 
 def test_an_output_is_hidden_material_and_each_read_is_recorded(web):

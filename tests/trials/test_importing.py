@@ -6,14 +6,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.sheets import to_xlsx
-from submissions.models import Entry, Task
 from tests.engine.exchange.run_folders import run_folder
+from tests.exchange.trees import imported, task_files
 from tests.factories import INPUT, person, run_jobs
 from tests.implementation.factories import add_package, packaged_task, zipped
-from tests.portal.exchange.trees import imported, task_files
 from tests.trials.factories import trial, uploaded
-from trials import queries, uploads
+from trials import queries, result_imports
 from trials.models import Grading, Trial, Upload
+from workflow.models import Entry, Task
 
 pytestmark = pytest.mark.django_db
 
@@ -37,9 +37,9 @@ def test_ales_own_run_folders_import_once_as_two_scores_and_two_errors(shared_da
     shutil.make_archive(tmp_path / "runs", "zip", shared_data / "ale-runs")
     archive = (tmp_path / "runs.zip").read_bytes()
 
-    first = uploads.tally(uploaded("runs.zip", archive))
+    first = result_imports.tally(uploaded("runs.zip", archive))
     before = rows()
-    second = uploads.tally(uploaded("again.zip", archive))
+    second = result_imports.tally(uploaded("again.zip", archive))
 
     assert first == {"scores": 2, "errors": 2, "new": 4, "known": 0, "left_out": 0}
     assert results() == [("noop", None), ("noop", 0.0), ("solve", None), ("solve", 1.0)]
@@ -82,7 +82,7 @@ def test_runs_of_a_task_that_is_not_here_wait_in_the_upload(web):
 
     web(upload.made_by).post(upload.get_absolute_url())
     run_jobs("trials.import")
-    uploads.confirm(Upload.objects.first(), by=upload.made_by)
+    result_imports.confirm(Upload.objects.first(), by=upload.made_by)
     run_jobs("trials.import")
 
     assert "There is no task “legal/fees”. Import the task first." in page

@@ -7,7 +7,7 @@ from tests.core.llm.fixtures import allow
 from tests.factories import fresh, run_jobs
 from tests.implementation.factories import engineer_of, packaged_task
 from tests.submissions.assistant.test_llama import llama  # noqa: F401
-from trials import built_in, marks
+from trials import built_in_agent, trajectories
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("llama")]
 
@@ -20,10 +20,10 @@ def test_a_real_server_takes_the_request_and_the_trial_is_graded(
     monkeypatch.setattr(loop, "MAX_REPLY_TOKENS", 48)
     task = packaged_task()
 
-    trial = built_in.start(task, by=engineer_of(task), variant=task.variants.get(), steps=2)
+    trial = built_in_agent.start(task, by=engineer_of(task), variant=task.variants.get(), steps=2)
     run_jobs("trials.attempt")
 
     trial = fresh(trial)
     assert (trial.grading.score, trial.grading.error) == (0, "")
-    assert [step.source for step in marks.steps_of(trial)][:2] == ["user", "agent"]
+    assert [step.source for step in trajectories.steps_of(trial)][:2] == ["user", "agent"]
     assert 0 < trial.output_tokens <= 96

@@ -2,15 +2,15 @@ import pytest
 from django.urls import reverse
 
 from core.errors import Forbidden
-from portal.exchange import exports
-from submissions.models import Task
+from exchange import exports
+from tests.exchange.trees import imported, task_files
 from tests.factories import person
-from tests.portal.exchange.trees import imported, task_files
 from tests.qc.factories import admitted_task
 from tests.trials.factories import trial
 from trials import tiers
 from trials.models import Placement
 from trials.tiers import Change
+from workflow.models import Task
 
 pytestmark = pytest.mark.django_db
 

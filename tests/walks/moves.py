@@ -6,35 +6,35 @@ from typing import Any
 from core import blobs
 from core.llm.provider import Provider
 from core.models import Blob
+from exchange import exports
 from experts.models import Role
 from experts.services import set_roles
 from implementation import packages
 from implementation import services as engineering
-from portal.exchange import exports
-from portal.operations import accounts
-from qc import faults, gate, marking, queries, solves
+from operations import account_closure
+from qc import faults, gate, queries, solve_jobs, solves
 from qc import seating as qc_seating
 from qc import services as qc
-from releases import proposals, publishing, takedowns
+from releases import proposed_release, publishing, takedowns
 from releases.custody import private_sets
 from releases.models import Proposal
 from review import conflicts, decisions, discussion, seating
-from submissions import drafts, lifecycle, revisions
-from submissions.assistant.sending import client_for
-from submissions.editor.authors import add_coauthor
-from submissions.lifecycle import Seen
-from submissions.models import Exposure, RevisionVariant, Stage, Task
+from submissions.authors import add_coauthor
+from tests.exchange.trees import imported, task_files
 from tests.factories import ACCOUNTANTS, fresh, person, run_jobs, submitted_task
 from tests.implementation.factories import code, recorded_run
-from tests.portal.exchange.trees import imported, task_files
 from tests.qc.factories import sign, upload
 from tests.releases.factories import own_files, previewed, unzipped
 from tests.review.factories import review
 from tests.walks.rules import faults_of, notes_path, standing
 from tests.walks.world import PATIENT, marks
-from trials import amending, recording
+from trials import amendments, recording
 from trials.attempts import Attempt
 from trials.models import Placement, Trial
+from workflow import drafts, lifecycle, revisions
+from workflow.lifecycle import Seen
+from workflow.models import Exposure, RevisionVariant, Stage, Task
+from workflow.outlet.model_clients import client_for
 
 VERDICTS = ["accept"] * 4 + ["minor_revision"] * 2 + ["reject"]
 AT_A_GATE = "review implementation qc admitted"
@@ -247,7 +247,7 @@ def solve_or_settle(w, task):
         raise Idle
     if solve.state == "solving":
         solves.hand_in(solve, by=w.actor(task, "solver"), files=[upload(b"item,total\n")])
-        marking.keep_grade(lifecycle.lock(task), fresh(solve), 0, [], by=None)
+        solve_jobs.keep_grade(lifecycle.lock(task), fresh(solve), 0, [], by=None)
     else:
         causes = {each.pk: w.pick(["slip"] * 4 + ["reference"]) for each in solve.differences.all()}
         solves.settle(solve, by=w.actor(task, "qc"), causes=causes, note="I checked.")
@@ -346,10 +346,10 @@ def amend_a_result(w, task):
         raise Idle
     trials, terms = Trial.objects.filter(pk=pk), {"by": w.actor(task), "reason": "A slip."}
     if w.chance(0.5):
-        amending.correct(trials.get(), score=0.25, **terms)
+        amendments.correct(trials.get(), score=0.25, **terms)
         w.results[pk] = 0.25
     else:
-        amending.withdraw(trials, **terms)
+        amendments.withdraw(trials, **terms)
         del w.results[pk]
 
 
@@ -382,7 +382,7 @@ def take_down(w, task):
 @move("admitted", 4)
 def publish(w, task):
     Proposal.objects.all().delete()
-    proposals.propose(by=w.admin, tasks=[task], with_references=w.chance(0.3))
+    proposed_release.propose(by=w.admin, tasks=[task], with_references=w.chance(0.3))
     release = publishing.publish(by=w.admin, hash=previewed().hash)
     w.downloads.append(("release", release))
     w.public |= fetch(w, "release", release)
@@ -461,13 +461,13 @@ def end_an_account(w, task):
         who.set_password("another password")
         who.save()
     elif how == "reset":
-        accounts.reset_sign_in(who, by=w.admin)
+        account_closure.reset_sign_in(who, by=w.admin)
     else:
-        accounts.deactivate(who, by=w.admin)
+        account_closure.deactivate(who, by=w.admin)
         person(*who.roles)
     if how == "anonymise":
         w.erased_names.append(who.name)
-        accounts.anonymise(who, by=w.admin, email=who.email)
+        account_closure.anonymise(who, by=w.admin, email=who.email)
     if token := w.tokens.pop(who.pk, None):
         w.ended_tokens.append(token)
 

@@ -7,10 +7,10 @@ from implementation import packages
 from qc import queries
 from qc.models import QcPolicy
 from review import queries as reviews
-from submissions.access import Access, visible_tasks
-from submissions.models import Conflict, Entry, Seat
 from tests.factories import fresh
 from trials.queries import scored
+from workflow.access import Access, visible_tasks
+from workflow.models import Conflict, Entry, Seat
 
 RULES = []
 

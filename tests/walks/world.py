@@ -11,11 +11,11 @@ from experts.services import issue_token
 from qc.models import QcPolicy
 from releases import policy
 from review.models import ReviewerProfile
-from submissions.models import Task
 from tests.factories import fresh, person, submitted_task
 from tests.implementation.factories import task_in_qc
 from tests.releases.factories import own_files, pool_task
 from tests.review.factories import set_policy
+from workflow.models import Task
 
 # Each file that `own_files` makes says which it is. An input has 1200, and a reference 2400.
 MARK = re.compile(rb"rent\d+,(?:1200|2400)")

@@ -6,9 +6,9 @@ from core.errors import Forbidden, Refused, Stale
 from engine.audit.report import Finding, Report, Score, Tolerance
 from implementation import gate, packages, runs
 from implementation.audits import chart, comparison, services
-from submissions.models import Exposure
 from tests.factories import fresh, person, run_jobs
 from tests.implementation.factories import add_package, engineer_of, packaged_task, recorded_run
+from workflow.models import Exposure
 
 pytestmark = pytest.mark.django_db
 

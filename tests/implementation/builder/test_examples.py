@@ -3,12 +3,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.errors import Forbidden, Invalid, Refused
 from implementation import gate
-from implementation.builder import builds, examples, queries, services, sources
-from submissions import revisions
-from submissions.lifecycle import Seen
-from submissions.models import Task
+from implementation.builder import build_inputs, builds, examples, queries, services
 from tests.factories import REFERENCE, accepted_task, draft_task, fresh, person, run_jobs, seat
 from tests.implementation.builder.test_services import TABLE, grader
+from workflow import revisions
+from workflow.lifecycle import Seen
+from workflow.models import Task
 
 pytestmark = pytest.mark.django_db
 SWAPPED = b"item,total\nrent,2400\nfuel,405\n"
@@ -69,7 +69,7 @@ def test_a_revision_keeps_its_examples_while_the_next_draft_changes_its_own(task
     second = keep(task, b"item,total\n", "empty", is_right=False)
 
     task = fresh(task)
-    assert [sources.examples_of(task, text) for text in (revision, task.draft)] == [
+    assert [build_inputs.examples_of(task, text) for text in (revision, task.draft)] == [
         [first],
         [second],
     ]

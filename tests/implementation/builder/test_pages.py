@@ -5,10 +5,10 @@ from playwright.sync_api import expect
 
 from engine.builder import parse_spec
 from implementation.builder.services import draft_needs
-from submissions.models import VariantFile
 from tests.engine.builder.kinds import KINDS, example
 from tests.engine.grading.files import workbook
 from tests.factories import draft_task, fresh, person
+from workflow.models import VariantFile
 
 
 def as_posted(page):

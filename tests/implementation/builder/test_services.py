@@ -5,13 +5,13 @@ from core.errors import Forbidden, Invalid, Refused, Stale
 from core.jobs import enqueue
 from core.models import Job
 from implementation import packages
-from implementation.builder import builds, proposing, services
+from implementation.builder import builds, proposed_checks, services
 from implementation.builder.graders import Grader
 from implementation.models import Package
-from submissions import drafts, revisions
-from submissions.access import Access
-from submissions.lifecycle import Seen
 from tests.factories import accepted_task, draft_task, fresh, person, run_jobs, seat, submitted_task
+from workflow import drafts, revisions
+from workflow.access import Access
+from workflow.lifecycle import Seen
 
 pytestmark = pytest.mark.django_db
 
@@ -25,7 +25,7 @@ def grader(task, user):
 
 
 def propose(task, user):
-    proposing.start(task, by=user)
+    proposed_checks.start(task, by=user)
     run_jobs("builder.propose")
 
 
@@ -35,7 +35,7 @@ def test_a_proposal_is_a_job_that_can_be_cancelled_and_never_undoes_an_edit(api)
 
     started, twice = (client.post(f"{url}proposal/") for _ in "12")
     cancelled = client.post(f"{url}cancel/").json()
-    late = proposing.start(task, by=author)
+    late = proposed_checks.start(task, by=author)
     services.save_spec(task, by=author, spec={"checks": [TABLE | {"title": "Mine"}]})
     run_jobs("builder.propose")
 

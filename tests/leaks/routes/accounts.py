@@ -1,4 +1,4 @@
-from portal.accounts import ACCOUNT_PAGES
+from portal.sign_in import ACCOUNT_PAGES
 from tests.leaks.world import call
 
 SECOND_FACTOR = (

@@ -1,8 +1,8 @@
-from portal.exchange import exports
-from submissions.models import Task
+from exchange import exports
+from tests.exchange.trees import imported, previewed, task_files
 from tests.factories import run_jobs
 from tests.leaks.world import ADMINS, call
-from tests.portal.exchange.trees import imported, previewed, task_files
+from workflow.models import Task
 
 
 def plant(world):

@@ -1,12 +1,12 @@
 from core import blobs
 from implementation import packages
-from qc import committee, faults, marking, queries, solves
-from submissions import seats
-from submissions.lifecycle import lock
-from submissions.models import Seat
+from qc import committee, faults, queries, solve_jobs, solves
 from tests.implementation.factories import task_in_qc
 from tests.leaks.world import INSIDERS, SEATED, call
 from tests.qc.factories import solve_in_hand, upload
+from workflow import seats
+from workflow.lifecycle import lock
+from workflow.models import Seat
 
 
 def plant(world):
@@ -25,7 +25,7 @@ def plant(world):
     solve = world.rows.solve = queries.all_solves(task).get()
     solve.feedback = [{"check": "Totals", "score": 0, "message": secret}]
     solve.job.lines.create(text=secret)
-    marking.keep_grade(lock(task), solve, 0, marking.differences(solve), by=None)
+    solve_jobs.keep_grade(lock(task), solve, 0, solve_jobs.differences(solve), by=None)
     causes = {each.pk: "reference" for each in solve.differences.all()}
     solves.settle(solve, by=people.qc, causes=causes, note=secret)
 

@@ -1,15 +1,15 @@
 from qc.models import QcPolicy
 from qc.queries import round_of
-from releases import proposals
+from releases import proposed_release
 from releases.custody import private_sets, sweeps
-from submissions import seats
-from submissions.access import Access
-from submissions.models import Seat
 from tests.factories import run_jobs
 from tests.implementation.factories import task_in_qc
 from tests.leaks.world import INSIDERS, call
 from tests.qc.factories import admit
 from tests.releases.factories import own_files, previewed, release_of
+from workflow import seats
+from workflow.access import Access
+from workflow.models import Seat
 
 
 def admitted(world, task):
@@ -34,7 +34,7 @@ def plant(world):
     world.rows.public_task = admitted(world, world.conflict(public))
     world.rows.release = release_of(public, by=admin)
     world.rows.private_task = admitted(world, world.task(task_in_qc))
-    proposals.propose(by=admin, tasks=[world.rows.private_task])
+    proposed_release.propose(by=admin, tasks=[world.rows.private_task])
     previewed()
     private = world.rows.private_task
     Access(private, world.people.qc).read_hidden(f"reference/{world.marker('filename', INSIDERS)}")

@@ -1,13 +1,14 @@
 from django.db import transaction
 
-from review import assignment, checklist, discussion, preferences, seating
+from review import author_response, discussion, preferences, seating
+from review.assignment import services
 from review.decisions import Requested
 from review.models import Advice, ReviewPolicy
 from review.rounds import lock_round, settle
-from submissions.models import Seat
 from tests import factories
 from tests.leaks.world import call
 from tests.review.factories import decide, review
+from workflow.models import Seat
 
 COMMITTEE = {"reviewer", "chair", "admin"}
 # These tasks have no engineer or QC member.
@@ -48,14 +49,14 @@ def plant(world):
     discussion.start_thread(task, by=people.reviewer, audience="committee", text=private)
     decide(task, people.chair, "minor_revision", public, changes=[Requested(public)])
     rows.change = task.rounds.get().changes.get()
-    checklist.answer_all(
+    author_response.answer_all(
         task, by=people.author, answers={rows.change: (True, public)}, response=public
     )
 
     rows.unseated = world.task(factories.submitted_task, title=marker("underreview", PARTIES))
     with transaction.atomic():
         lock_round(rows.unseated)
-    rows.batch = assignment.preview(by=people.admin)
+    rows.batch = services.preview(by=people.admin)
     own = marker("filter", {"chair"})
     rows.filter = preferences.save_filter(by=people.chair, name=own, query=f"q={own}")
     preferences.update_profile(by=people.chair, expertise=own)

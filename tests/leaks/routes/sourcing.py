@@ -1,4 +1,4 @@
-from portal.sourcing import commissions
+from sourcing import commissions
 from tests import factories
 from tests.factories import ACCOUNTING
 from tests.leaks.world import ADMINS, call

@@ -1,31 +1,47 @@
-from tests.leaks.world import call
+from submissions import files
+from tests.leaks.world import ADMINS, call
+from workflow.models import VariantFile
+
+
+def plant(world):
+    world.rows.upload = files.begin_upload(
+        world.rows.draft,
+        by=world.people.author,
+        kind="reference",
+        path=world.marker("upload", {"author", *ADMINS}),
+        size=10,
+    )
 
 
 def routes(world):
     task, draft = world.rows.task.pk, world.rows.draft.pk
     both = [call(task), call(draft)]
-    searches = [{}, {"q": "ledger"}, {"q": "compare"}, {"stage": "draft"}, {"subfield": "6.1"}]
-    files = [
-        call(pk, number, "base", path)
-        for pk, number in [(task, 1), (task, 0), (draft, 0)]
-        for path in ["input/ledger.csv", "reference/totals.csv"]
-    ]
+    upload, author = world.rows.upload.pk, world.people.author.pk
+    file = VariantFile.objects.filter(variant__task=draft).first().pk
     return {
-        "submissions:tasks": call(queries=searches),
-        "submissions:new": call(),
-        "submissions:task": both,
-        "submissions:history": both,
-        "submissions:revision": call(task, 1),
-        "submissions:file": files,
-        "submissions:withdraw": call(task),
-        "submissions:reopen": call(task),
-        "submissions:api_inbox": call(),
-        "submissions:api_tasks": call(queries=searches),
-        "submissions:api_task": both,
-        "submissions:api_history": both,
-        "submissions:api_revision": call(task, 1),
-        "submissions:api_file": files,
-        "submissions:api_submit": call(draft),
-        "submissions:api_withdraw": call(task),
-        "submissions:api_reopen": call(task),
+        "submissions:edit": both,
+        "submissions:markdown": call(draft, "description"),
+        "submissions:checklist": call(task),
+        "submissions:files": call(draft),
+        "submissions:remove_file": call(draft, file),
+        "submissions:remove_variant": call(draft, "base"),
+        "submissions:cancel_upload": call(draft, upload),
+        "submissions:details": call(draft),
+        "submissions:authors": call(draft),
+        "submissions:remove_author": call(draft, author),
+        "submissions:submit": call(draft),
+        "submissions:compare": call(task, queries=[{}, {"old": 0}]),
+        "submissions:preview": [call(task, n, "base", "reference/totals.csv") for n in (0, 1)],
+        "submissions:api_draft": call(task),
+        "submissions:api_autosave": call(task),
+        "submissions:api_checklist": call(task),
+        "submissions:api_variant": call(task, "base"),
+        "submissions:api_prompt": call(task, "base"),
+        "submissions:api_files": call(draft),
+        "submissions:api_file": call(draft, "base", "reference", "totals.csv"),
+        "submissions:api_uploads": call(draft),
+        "submissions:api_upload": call(draft, upload),
+        "submissions:api_authors": call(task),
+        "submissions:api_author": call(task, author),
+        "submissions:api_changes": call(task, 1, 0),
     }

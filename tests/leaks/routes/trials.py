@@ -5,7 +5,7 @@ from implementation import packages
 from tests.implementation.factories import add_package
 from tests.leaks.world import INSIDERS, call
 from tests.trials.factories import trial
-from trials import agents, marks, uploads
+from trials import agents, result_imports, trajectories
 from trials.agents import Agent
 
 
@@ -20,11 +20,13 @@ def plant(world):
     row.job = enqueue("trials.attempt")
     row.job.lines.create(text=secret)
     row.save()
-    marks.mark(row, by=world.people.qc, step=1, kind="approach", note=secret)
+    trajectories.mark(row, by=world.people.qc, step=1, kind="approach", note=secret)
     world.rows.trial = row
     renamed = {"agent": Agent(secret), "into": Agent(secret, "small")}
     world.rows.merge = agents.merge(by=admin, reason=secret, **renamed)
-    world.rows.scores = uploads.upload(by=admin, file=ContentFile(b"x", name=f"{secret}.csv"))
+    world.rows.scores = result_imports.upload(
+        by=admin, file=ContentFile(b"x", name=f"{secret}.csv")
+    )
 
 
 def routes(world):

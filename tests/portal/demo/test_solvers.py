@@ -1,7 +1,7 @@
 from experts.models import User
 from portal.demo import seed, solvers
-from submissions.models import Task
 from trials.models import Grading
+from workflow.models import Task
 
 
 def test_the_sample_solvers_earn_their_scores_in_the_sandbox(transactional_db, monkeypatch):

@@ -3,8 +3,8 @@ import pytest
 from implementation.builder import queries
 from implementation.builder.graders import Grader
 from portal.demo import seed
-from submissions.access import Access
 from tests.factories import run_jobs
+from workflow.access import Access
 
 WORK = {data["work"]: data for data in seed.read_samples() if "work" in data}
 

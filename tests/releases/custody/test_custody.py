@@ -1,8 +1,8 @@
 from releases.custody import canaries, exposure
-from submissions import seats
-from submissions.access import Access
 from tests.factories import draft_task, person, run_jobs
 from tests.releases.factories import pool_task, release_of, unzipped
+from workflow import seats
+from workflow.access import Access
 
 
 def test_a_canary_is_found_though_it_was_wrapped_and_shouted(admin):

@@ -2,15 +2,15 @@ import pytest
 from django.urls import reverse
 
 from implementation import packages
-from releases.leaderboard.comparison import compare
+from releases.leaderboard.contamination import compare
 from releases.leaderboard.standings import standings
-from submissions.models import Task
 from taxonomy.models import Subfield
 from tests.factories import person
 from tests.releases.factories import pool_task, release_of
 from tests.trials.factories import trial
 from trials import recording
 from trials.attempts import Attempt
+from workflow.models import Task
 
 pytestmark = pytest.mark.django_db
 

@@ -2,8 +2,8 @@ from collections import Counter
 
 from benchmarks.rotation import simulate
 from releases.rotation.planner import plan
+from releases.rotation.policy_check import review
 from releases.rotation.pool import Candidate, Rules
-from releases.rotation.review import review
 
 
 def task(id_, subfield="a", score=None, **fields):

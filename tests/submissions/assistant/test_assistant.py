@@ -5,13 +5,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.llm.models import Charge, ModelPolicy
 from core.llm.provider import NotServed
-from submissions import drafts
-from submissions.assistant import checks
-from submissions.assistant.sending import relay_for
+from submissions.assistant import drafted_checks
 from tests.core.llm.server import answers, fails, hangs
 from tests.engine.documents.samples import pdf, saved, word
 from tests.factories import draft_task, fresh, person, run_jobs
 from tests.releases.factories import put_files
+from workflow import drafts
+from workflow.outlet.model_clients import relay_for
 
 PARTS = dict.fromkeys(
     ["title", "description", "inputs", "software", "deliverable", "evaluation"], ""
@@ -154,7 +154,7 @@ def test_a_check_is_proposed_only_if_the_task_asks_for_it(chat, consult, post):
         "A check of “totals.csv”. Check 1, columns: Input should be a valid string. "
         "Check 1, columns: Input should be a valid string.",
     ]
-    assert "thresholds*: [Threshold]" in checks.instructions()
+    assert "thresholds*: [Threshold]" in drafted_checks.instructions()
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ import pytest
 
 from core.llm import client
 from core.llm.models import Charge
-from submissions.assistant import consulting, proposals
-from submissions.assistant.sending import relay_for
+from submissions.assistant import help_requests, proposals
 from tests.core.llm.fixtures import allow
 from tests.factories import draft_task, fresh, run_jobs
+from workflow.outlet.model_clients import relay_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("llama")]
 
@@ -54,7 +54,7 @@ def task(transactional_db, settings, llama):
 
 
 def consult(task, kind, **options):
-    asked = consulting.ask(task, by=task.authors.get(), kind=kind, **options)
+    asked = help_requests.ask(task, by=task.authors.get(), kind=kind, **options)
     run_jobs("assistant.consult")
     return fresh(asked)
 

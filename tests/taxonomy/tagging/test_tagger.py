@@ -4,8 +4,8 @@ from benchmarks.tagging import accuracy, ale_cards
 from taxonomy import shipped
 from taxonomy.tagging import embedding, offline
 from taxonomy.tagging.keywords import SoftwareIndex
-from taxonomy.tagging.matching import Query, split_programs
 from taxonomy.tagging.tagger import Precedents, Suggestion, Tagger, is_embedded
+from taxonomy.tagging.text_fit import Query, split_programs
 
 
 def tagger(embedder=None, onet=None, **options):

@@ -1,0 +1,60 @@
+from django import forms
+
+from core.forms import ProseField
+from exchange.imports import ENTRY_STAGES
+from exchange.models import Export
+from workflow.models import Spec, Stage
+
+STAGE_HELP = {
+    Stage.DRAFT: "Draft: an admin completes each, and submits it",
+    Stage.REVIEW: "Review: reviewers judge each",
+    Stage.IMPLEMENTATION: "Implementation: skip review; an engineer dry-runs each",
+    Stage.QC: "QC: skip review and the engineer",
+}
+
+
+class UploadForm(forms.Form):
+    archive = forms.FileField(
+        label="Tasks in ALE's format",
+        help_text="A zip or tar that holds tasks/ and, if you have it, data/. "
+        "You will see a preview before anything is imported.",
+    )
+
+
+class TermsForm(forms.Form):
+    stage = forms.ChoiceField(
+        label="Where do the new tasks enter?",
+        help_text="Every one needs QC here before it can be released.",
+        choices=[(stage, STAGE_HELP[stage]) for stage in ENTRY_STAGES],
+        widget=forms.RadioSelect,
+    )
+    ever_public = forms.TypedChoiceField(
+        label="Have these tasks ever been public?",
+        help_text="Yes is permanent: they will never count as held-out.",
+        choices=[("yes", "Yes"), ("no", "No, never")],
+        coerce=lambda answer: answer == "yes",
+        widget=forms.RadioSelect,
+    )
+    rights = forms.ChoiceField(
+        label="Right to publish",
+        help_text="A release needs this, and the statement on personal data. What you state also "
+        "goes to the tasks that are already here; what you leave blank stays as it is.",
+        choices=[("", "Not stated"), *Spec.Rights.choices],
+        required=False,
+    )
+    rights_note = ProseField(label="Sources, licences and permissions", required=False, rows=2)
+    no_personal_data = forms.BooleanField(label="They hold no personal data", required=False)
+
+
+class ExportForm(forms.Form):
+    format = forms.ChoiceField(
+        choices=Export.Format.choices,
+        initial=Export.Format.ALE,
+        widget=forms.RadioSelect,
+        help_text="Either holds the references and the grader, so each download is recorded.",
+    )
+    recipient = forms.CharField(
+        label="Who is it for?",
+        max_length=200,
+        help_text="The record keeps it. If it is for you, say so.",
+    )

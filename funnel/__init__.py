@@ -1,0 +1,1 @@
+"""How tasks flow through the gates, and who is thanked for them."""

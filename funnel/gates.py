@@ -1,0 +1,100 @@
+"""How many tasks stand at each gate, and how long they wait there."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from experts.models import UNVETTED, Application, Invitation, Role, User
+from workflow.models import Entry, Stage, Task
+
+STEPS = {
+    Stage.DRAFT: "Submission",
+    Stage.REVIEW: "Review",
+    Stage.CHANGES: "Back with the expert",
+    Stage.IMPLEMENTATION: "Implementation",
+    Stage.QC: "QC",
+    Stage.ADMITTED: "Admitted",
+    Stage.QUARANTINED: "Quarantined",
+    Stage.REJECTED: "Rejected",
+    Stage.WITHDRAWN: "Withdrawn",
+}
+NO_WAIT = {Stage.ADMITTED, Stage.REJECTED, Stage.WITHDRAWN}
+
+
+@dataclass(frozen=True)
+class Step:
+    """Times are in seconds, and None where there is nothing to measure."""
+
+    stage: str
+    label: str
+    reached: int
+    now: int
+    median_wait: float | None
+    longest_wait: float | None
+    median_stay: float | None
+
+
+@dataclass(frozen=True)
+class Sourcing:
+    invited: int
+    unvetted: int
+    vetted: int
+    median_to_join: float | None
+
+
+def steps(tasks: QuerySet[Task]) -> list[Step]:
+    """A wait is of a task that is there now. A stay has ended, and one task may have several."""
+    reached: dict[str, set[int]] = defaultdict(set)
+    waits: dict[str, list[float]] = defaultdict(list)
+    stays: dict[str, list[float]] = defaultdict(list)
+    since: dict[int, datetime] = {}
+    now = timezone.now()
+    rows = tasks.values_list("pk", "stage", "origin", "created_at", "moved_at")
+    for pk, stage, origin, created_at, moved_at in rows:
+        reached[stage].add(pk)
+        waits[stage].append((now - moved_at).total_seconds())
+        if origin != Task.Origin.IMPORTED:
+            reached[Stage.DRAFT].add(pk)
+            since[pk] = created_at
+    moves = Entry.objects.filter(task__in=tasks.values("pk")).exclude(to_stage="").order_by("pk")
+    for pk, left, entered, at in moves.values_list("task", "from_stage", "to_stage", "created_at"):
+        reached[entered].add(pk)
+        if pk in since:
+            stays[left].append((at - since[pk]).total_seconds())
+        since[pk] = at
+    return [
+        Step(
+            stage.value,
+            label,
+            reached=len(reached[stage]),
+            now=len(waits[stage]),
+            median_wait=None if stage in NO_WAIT else _median(waits[stage]),
+            longest_wait=None if stage in NO_WAIT else max(waits[stage], default=None),
+            median_stay=None if stage in NO_WAIT else _median(stays[stage]),
+        )
+        for stage, label in STEPS.items()
+    ]
+
+
+def sourcing() -> Sourcing:
+    """Gate 1 holds people, not tasks."""
+    experts = User.objects.with_role(Role.EXPERT)
+    unvetted = experts.filter(UNVETTED).count()
+    applied = Application.objects.filter(state=Application.State.WAITING)
+    sent = Invitation.objects.exclude(invited_by=None)
+    joined = sent.filter(accepted_by__is_expert=True)
+    times = joined.values_list("created_at", "accepted_by__joined_at")
+    return Sourcing(
+        invited=sum(Role.EXPERT in roles for roles in sent.open().values_list("roles", flat=True)),
+        unvetted=unvetted + applied.exclude(user__in=experts).count(),
+        vetted=experts.count() - unvetted,
+        median_to_join=_median([(end - start).total_seconds() for start, end in times]),
+    )
+
+
+def _median(values: list[float]) -> float | None:
+    return median(values) if values else None

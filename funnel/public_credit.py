@@ -1,0 +1,35 @@
+"""Who is thanked in public. No task or count is given, since either could unblind a review."""
+
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+
+from experts.models import User
+from implementation.models import Handover
+from qc.models import Admission, BlindSolve, Signoff
+from review.models import Decision, Review
+from workflow.models import Seat
+
+
+def wrote() -> Q:
+    """Is an author of a task that has been admitted."""
+    admitted = Admission.objects.values("variant__task")
+    seats = Seat.objects.held().filter(kind=Seat.Kind.AUTHOR, task__in=admitted)
+    return Q(pk__in=seats.values("user"))
+
+
+def helped() -> Q:
+    """Has finished a piece of work on someone else's task."""
+    solves = BlindSolve.objects.filter(state=BlindSolve.State.GRADED)
+    return (
+        Q(pk__in=Review.objects.values("seat__user"))
+        | Q(pk__in=Decision.objects.values("chair"))
+        | Q(pk__in=Handover.objects.values("engineer"))
+        | Q(pk__in=Signoff.objects.values("seat__user"))
+        | Q(pk__in=solves.values("seat__user"))
+    )
+
+
+def contributors() -> QuerySet[User]:
+    return User.objects.filter(wrote() | helped(), wants_credit=True).annotate(
+        wrote=ExpressionWrapper(wrote(), BooleanField()),
+        helped=ExpressionWrapper(helped(), BooleanField()),
+    )

@@ -1,0 +1,145 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.models import Job
+from experts.auth import ApiView
+from experts.models import Role, User
+from operations import account_closure, job_status
+
+
+class ListedJobSerializer(serializers.ModelSerializer[Job]):
+    class Meta:
+        model = Job
+        fields = ["id", "name", "state", "attempts", "fault"]
+        fields += ["created_at", "started_at", "ended_at"]
+
+
+class ExplainedJobSerializer(ListedJobSerializer):
+    """`task` and `error` are withheld from an admin who may not judge the task."""
+
+    task = serializers.IntegerField(read_only=True, allow_null=True)
+    can_retry = serializers.BooleanField(read_only=True)
+
+    class Meta(ListedJobSerializer.Meta):
+        fields = [*ListedJobSerializer.Meta.fields, "task", "error", "can_retry"]
+
+    def to_representation(self, job: Job) -> dict[str, Any]:
+        known = job_status.explain(job, self.context["request"].user)
+        return super().to_representation(job) | {
+            "task": known.task and known.task.pk,
+            "error": known.error,
+            "can_retry": known.can_retry,
+        }
+
+
+class QueueSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    waiting = serializers.IntegerField()
+    running = serializers.IntegerField()
+    waiting_since = serializers.DateTimeField(allow_null=True)
+
+
+class RetriedSerializer(serializers.Serializer[Any]):
+    retried = serializers.IntegerField()
+
+
+class AccountStateSerializer(serializers.ModelSerializer[User]):
+    is_anonymised = serializers.SerializerMethodField()
+    has_second_factor = serializers.SerializerMethodField()
+    has_single_sign_on = serializers.SerializerMethodField()
+
+    class Meta:
+        model = User
+        fields = ["id", "name", "email", "is_active"]
+        fields += ["is_anonymised", "has_second_factor", "has_single_sign_on"]
+
+    def get_is_anonymised(self, person: User) -> bool:
+        return account_closure.is_anonymised(person)
+
+    def get_has_second_factor(self, person: User) -> bool:
+        return account_closure.has_second_factor(person)
+
+    def get_has_single_sign_on(self, person: User) -> bool:
+        return account_closure.has_single_sign_on(person)
+
+
+class AnonymiseSerializer(serializers.Serializer[Any]):
+    email = serializers.EmailField(help_text="The account's address, to confirm.")
+
+
+class JobView(ApiView):
+    role = Role.ADMIN
+    queryset = Job.objects.all()
+    serializer_class: Any = ExplainedJobSerializer
+
+
+class Jobs(JobView, generics.ListAPIView[Job]):
+    queryset = job_status.listed()
+    serializer_class = ListedJobSerializer
+    filterset_class = job_status.JobFilter
+
+
+class JobDetail(JobView, generics.RetrieveAPIView[Job]):
+    pass
+
+
+class Retry(JobView):
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        job_status.retry(self.get_object(), by=self.user)
+        return Response(self.get_serializer(self.get_object()).data)
+
+
+class RetryAll(JobView):
+    @extend_schema(request=None, responses=RetriedSerializer, operation_id="jobs_retry_all")
+    def post(self, request: Request) -> Response:
+        return Response({"retried": job_status.retry_all(by=self.user)})
+
+
+class Queues(JobView):
+    @extend_schema(responses=QueueSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        page = self.paginate_queryset(job_status.queues())
+        return self.get_paginated_response(QueueSerializer(page, many=True).data)
+
+
+class AccountView(ApiView):
+    role = Role.ADMIN
+    queryset = User.objects.all()
+    serializer_class = AccountStateSerializer
+
+    def act(self, service: Any, **arguments: Any) -> Response:
+        service(person := self.get_object(), by=self.user, **arguments)
+        return Response(self.get_serializer(person).data)
+
+
+class Account(AccountView, generics.RetrieveAPIView[User]):
+    pass
+
+
+class Deactivate(AccountView):
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        return self.act(account_closure.deactivate)
+
+
+class Reactivate(AccountView):
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        return self.act(account_closure.reactivate)
+
+
+class ResetSignIn(AccountView):
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        return self.act(account_closure.reset_sign_in)
+
+
+class Anonymise(AccountView):
+    @extend_schema(request=AnonymiseSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        return self.act(account_closure.anonymise, **self.validated(AnonymiseSerializer))

@@ -1,0 +1,35 @@
+from django.urls import include, path
+
+from operations import api, views
+
+account_api = [
+    path("", api.Account.as_view(), name="api_account"),
+    path("deactivate/", api.Deactivate.as_view(), name="api_deactivate"),
+    path("reactivate/", api.Reactivate.as_view(), name="api_reactivate"),
+    path("reset-sign-in/", api.ResetSignIn.as_view(), name="api_reset_sign_in"),
+    path("anonymise/", api.Anonymise.as_view(), name="api_anonymise"),
+]
+
+app_name = "operations"
+urlpatterns = [
+    path("admin/jobs/", views.job_list, name="jobs"),
+    path("admin/jobs/retry/", views.retry_all, name="retry_all"),
+    path("admin/jobs/<int:pk>/", views.job, name="job"),
+    path("admin/jobs/<int:pk>/retry/", views.retry, name="retry"),
+    path("people/<int:pk>/account/", views.account, name="account"),
+    *(
+        path(
+            f"people/<int:pk>/account/{name.replace('_', '-')}/",
+            views.change_account,
+            {"action": name},
+            name=name,
+        )
+        for name in views.ACCOUNT_ACTIONS
+    ),
+    path("api/v1/jobs/", api.Jobs.as_view(), name="api_jobs"),
+    path("api/v1/jobs/queues/", api.Queues.as_view(), name="api_queues"),
+    path("api/v1/jobs/retry/", api.RetryAll.as_view(), name="api_retry_all"),
+    path("api/v1/jobs/<int:pk>/", api.JobDetail.as_view(), name="api_job"),
+    path("api/v1/jobs/<int:pk>/retry/", api.Retry.as_view(), name="api_retry"),
+    path("api/v1/people/<int:pk>/account/", include(account_api)),
+]

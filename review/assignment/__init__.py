@@ -1,0 +1,1 @@
+"""Choosing reviewers for tasks: automatically, or in bulk after a preview."""

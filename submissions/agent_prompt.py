@@ -1,0 +1,35 @@
+"""What the agent will be told, from the same code that writes a package's prompt."""
+
+from collections.abc import Mapping
+
+from engine import builder
+from workflow.draft_needs import placeholders_of
+from workflow.models import PARTS, Task, Variant, VariantFile
+from workflow.revisions import slug_for
+
+
+def filled(text: str, values: Mapping[str, str]) -> str:
+    """A placeholder with no value yet stays as it was typed."""
+    return builder.VariantSource("", values=_with_gaps(builder.placeholders(text), values)).fill(
+        text
+    )
+
+
+def agent_prompt(task: Task, variant: Variant) -> str:
+    draft = task.draft
+    inputs = variant.files.filter(kind=VariantFile.Kind.INPUT).values_list("path", flat=True)
+    source = builder.VariantSource(
+        variant.name,
+        input=dict.fromkeys(inputs, b""),
+        values=_with_gaps(placeholders_of(draft), variant.values),
+    )
+    text = {name: getattr(draft, name) for name in ("title", *PARTS)}
+    return builder.render_prompt(
+        builder.TaskSource(task_id=slug_for(task), variants=[source], **text),
+        builder.parse_spec(draft.grader_spec) if draft.grader_spec else None,
+        source,
+    )
+
+
+def _with_gaps(names: list[str], values: Mapping[str, str]) -> dict[str, str]:
+    return {name: "{{" + name + "}}" for name in names} | {k: v for k, v in values.items() if v}

@@ -1,0 +1,121 @@
+"""Adding files to a draft: to one variant, or from a folder that has a subfolder for each."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import PurePosixPath
+
+from django.core.files import File
+from django.db.models import QuerySet
+
+from core import blobs
+from core.errors import Invalid
+from core.models import Blob
+from core.uploads import services as uploads
+from core.uploads.models import Upload
+from engine.archive import is_clutter, safe_path
+from experts.models import User
+from submissions import variants
+from workflow import drafts
+from workflow.draft_needs import placeholders_of
+from workflow.drafts import Place
+from workflow.models import Task, VariantFile
+from workflow.scans.scanning import scans_of
+
+FINISH_UPLOAD = "editor.finish_upload"
+FOLDER_KINDS = {name: kind for kind in VariantFile.Kind.values for name in (kind, f"{kind}s")}
+VALUES_TABLES = ("values.csv", "values.tsv", "values.xlsx")
+
+
+def place_of(path: str, variant: str, kind: str) -> Place:
+    """With no `kind`, the path says both: `…/<variant>/input/…` or `…/<variant>/reference/…`."""
+    parts = safe_path(path).split("/")
+    if kind:
+        return Place(variant or drafts.FIRST_VARIANT, kind, "/".join(parts))
+    kinds = [FOLDER_KINDS.get(part.casefold()) for part in parts[:-1]]
+    # A wrong guess would show the agent an answer, so anything unclear is refused.
+    if {"input", "reference"} <= set(kinds):
+        raise Invalid(f"“{path}” is under both an input and a reference folder. Rename one.")
+    for index, found in enumerate(kinds):
+        if found and index:
+            name = variants.name_from(parts[index - 1])
+            return Place(name, found, "/".join(parts[index + 1 :]))
+    raise Invalid(
+        f"“{path}” is not in a folder named input or reference. Give each variant a subfolder "
+        "that holds those two, such as march/input/ and march/reference/."
+    )
+
+
+def add_files(
+    task: Task, *, by: User, files: Mapping[str, File], variant: str = "", kind: str = ""
+) -> None:
+    """Add all of the files, or none. A folder of variants may bring a table of their values."""
+    drafts.require_editable(task, by)
+    placed: dict[Place, File] = {}
+    values: dict[str, dict[str, str]] = {}
+    for path, file in files.items():
+        if is_clutter(path) or PurePosixPath(path).name.startswith("~$"):
+            continue
+        if not kind and _is_values_table(path):
+            values |= variants.read_values(
+                file, PurePosixPath(path).name, placeholders_of(task.draft)
+            )
+        else:
+            placed[place_of(path, variant, kind)] = file
+    drafts.check_places(task, placed)
+    stored = {place: blobs.store(file) for place, file in placed.items()}
+    attach(task, stored, by=by, is_folder=not kind, values=values)
+
+
+def attach(
+    task: Task,
+    stored: Mapping[Place, Blob],
+    *,
+    by: User,
+    is_folder: bool,
+    values: Mapping[str, Mapping[str, str]] | None = None,
+) -> None:
+    with drafts.holding(task, by):
+        named = {name.lower() for name in [*(values or {}), *(p.variant for p in stored)]}
+        # A folder of variants takes the place of the empty one that a task starts with.
+        if is_folder and named and drafts.FIRST_VARIANT not in named:
+            task.variants.filter(name=drafts.FIRST_VARIANT, files=None).update(
+                in_draft=False, values={}
+            )
+        drafts.put_files(task, by=by, files=stored, values=values)
+        scans_of(task)
+
+
+def begin_upload(
+    task: Task,
+    *,
+    by: User,
+    path: str,
+    size: int,
+    variant: str = "",
+    kind: str = "",
+    sha256: str = "",
+    fingerprint: str = "",
+) -> Upload:
+    """Whatever can be refused is refused now, not after hours of sending."""
+    drafts.require_editable(task, by)
+    place = place_of(path, variant, kind)
+    drafts.check_places(task, [place])
+    return uploads.begin(
+        owner_id=by.pk,
+        name=path,
+        size=size,
+        handler=FINISH_UPLOAD,
+        destination={"task": task.pk, "place": asdict(place), "is_folder": not kind},
+        sha256=sha256,
+        fingerprint=fingerprint,
+    )
+
+
+def uploads_to(task: Task) -> QuerySet[Upload]:
+    uploads = Upload.objects.filter(handler=FINISH_UPLOAD, destination__task=task.pk)
+    return uploads.select_related("job")
+
+
+def _is_values_table(path: str) -> bool:
+    *folders, name = safe_path(path).casefold().split("/")
+    return name in VALUES_TABLES and len(folders) <= 1 and FOLDER_KINDS.keys().isdisjoint(folders)

@@ -1,0 +1,188 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from core.api import ProseField
+from core.uploads.models import Upload
+from engine.builder import parse_spec, placeholders
+from experts.models import User
+from submissions.forms import MAX_HOURS, MAX_VALUE
+from taxonomy.models import Subfield
+from workflow.models import PARTS, Draft, Variant, VariantFile
+
+SHA256 = r"^[0-9a-fA-F]{64}$"
+
+
+class DraftFileSerializer(serializers.ModelSerializer[VariantFile]):
+    hash = serializers.CharField(source="blob_id")
+    size = serializers.IntegerField(source="blob.size")
+
+    class Meta:
+        model = VariantFile
+        fields = ["kind", "path", "hash", "size"]
+
+
+class VariantSerializer(serializers.ModelSerializer[Variant]):
+    values = serializers.DictField(
+        child=serializers.CharField(max_length=MAX_VALUE, allow_blank=True), required=False
+    )
+    files = DraftFileSerializer(many=True, read_only=True)
+
+    class Meta:
+        model = Variant
+        fields = ["id", "name", "values", "files"]
+        read_only_fields = ["name"]
+
+    def validate_values(self, values: dict[str, str]) -> dict[str, str]:
+        for name in values:
+            if placeholders("{{" + name + "}}") != [name]:
+                raise serializers.ValidationError(f"{name!r} cannot name a placeholder.")
+        return values
+
+
+class DraftSerializer(serializers.ModelSerializer[Draft]):
+    version = serializers.IntegerField(
+        required=False, help_text="If sent, the change is refused once the draft has moved past it."
+    )
+    grader_spec = serializers.DictField(required=False)
+    variants = VariantSerializer(many=True, read_only=True, source="listed_variants")
+
+    class Meta:
+        model = Draft
+        fields = ["version", "title", *PARTS, "grader_spec", "subfield", "occupations", "hours"]
+        fields += ["rights", "rights_note", "no_personal_data", "variants", "saved_at"]
+        read_only_fields = ["saved_at"]
+        extra_kwargs = {
+            "title": {"required": False},
+            "subfield": {"queryset": Subfield.objects.current()},
+            "hours": {"min_value": 1, "max_value": MAX_HOURS},
+        }
+
+    def get_fields(self) -> dict[str, Any]:
+        prose = {name: ProseField(required=False) for name in [*PARTS, "rights_note"]}
+        return super().get_fields() | prose
+
+    def validate_grader_spec(self, spec: dict[str, Any]) -> dict[str, Any]:
+        return parse_spec(spec).model_dump(mode="json") if spec else {}
+
+    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
+        # A misspelt field would otherwise lose its text in silence.
+        if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
+            raise serializers.ValidationError(dict.fromkeys(unknown, "A draft has no such field."))
+        return data
+
+
+def strings() -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.CharField(allow_blank=True, trim_whitespace=False), max_length=2000
+    )
+
+
+class EditSerializer(serializers.Serializer[Any]):
+    base = strings()
+    value = strings()
+
+
+class AutosaveSerializer(serializers.Serializer[Any]):
+    edits = serializers.DictField(child=EditSerializer())
+
+
+class OutcomeSerializer(serializers.Serializer[Any]):
+    state = serializers.CharField(help_text="saved, behind, clash or invalid")
+    value = strings()
+    text = serializers.CharField()
+
+
+class AutosavedSerializer(serializers.Serializer[Any]):
+    version = serializers.IntegerField()
+    outcomes = serializers.DictField(child=OutcomeSerializer())
+
+
+class PlaceSerializer(serializers.Serializer[Any]):
+    variant = serializers.CharField(default="", allow_blank=True, help_text="By default, base.")
+    kind = serializers.ChoiceField(
+        VariantFile.Kind.choices,
+        default="",
+        allow_blank=True,
+        help_text="Leave it out if each path is <variant>/input/… or <variant>/reference/….",
+    )
+
+
+class AddFilesSerializer(PlaceSerializer):
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+    paths = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="By default, the files' names."
+    )
+
+    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
+        paths = data.pop("paths") or [file.name for file in data["files"]]
+        if not len(data["files"]) == len(paths) == len(set(paths)):
+            raise serializers.ValidationError({"paths": "Give each file a path of its own."})
+        return data | {"files": dict(zip(paths, data["files"], strict=True))}
+
+
+class BeginUploadSerializer(PlaceSerializer):
+    path = serializers.CharField()
+    size = serializers.IntegerField(min_value=1, max_value=2**62)
+    sha256 = serializers.RegexField(SHA256, default="", help_text="Checked when all has arrived.")
+    fingerprint = serializers.CharField(
+        max_length=200, default="", help_text="With this or sha256, asking again resumes."
+    )
+
+
+class ChunkSerializer(serializers.Serializer[Any]):
+    offset = serializers.IntegerField(min_value=0)
+    sha256 = serializers.RegexField(SHA256, default="", allow_blank=True, help_text="The chunk's.")
+
+
+class UploadSerializer(serializers.ModelSerializer[Upload]):
+    state = serializers.CharField(help_text="receiving, verifying, done or failed")
+    error = serializers.CharField()
+
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "size", "received", "chunk_size", "state", "error"]
+
+
+class ChecklistItemSerializer(serializers.Serializer[Any]):
+    about = serializers.CharField(help_text="The draft's field to change, or files.")
+    message = serializers.CharField()
+
+
+class ChecklistSerializer(serializers.Serializer[Any]):
+    needs = ChecklistItemSerializer(many=True, help_text="These stop a submission.")
+    advice = ChecklistItemSerializer(many=True)
+
+
+class PromptSerializer(serializers.Serializer[Any]):
+    prompt = serializers.CharField()
+
+
+class AuthorSerializer(serializers.ModelSerializer[User]):
+    email = serializers.EmailField()
+
+    class Meta:
+        model = User
+        fields = ["id", "name", "email"]
+        read_only_fields = ["name"]
+
+
+class SpanSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField(help_text="same, removed or added")
+    text = serializers.CharField()
+
+
+class TextChangeSerializer(serializers.Serializer[Any]):
+    part = serializers.CharField(source="label")
+    spans = SpanSerializer(many=True)
+
+
+class FileChangeSerializer(serializers.Serializer[Any]):
+    change = serializers.CharField(help_text="added, removed or changed")
+    variant = serializers.CharField()
+    path = serializers.CharField()
+
+
+class ChangesSerializer(serializers.Serializer[Any]):
+    texts = TextChangeSerializer(many=True)
+    files = FileChangeSerializer(many=True)

@@ -1,0 +1,103 @@
+import pytest
+
+from core.errors import Refused
+from tests.factories import accepted_task, draft_task, fresh, person, seat, submitted_task
+from workflow import drafts, lifecycle, seats
+from workflow.access import Access, judgeable_tasks, visible_tasks
+from workflow.models import Stage
+
+pytestmark = pytest.mark.django_db
+
+
+def test_search_leaves_out_tasks_on_which_the_reviewer_has_no_seat(web):
+    mine, reviewer = submitted_task(title="Turbine mesh"), person("reviewer")
+    submitted_task(title="Turbine ledger")
+    seat(mine, reviewer, "reviewer")
+
+    page = web(reviewer).get("/tasks/", {"q": "turbine"}).context["page"]
+
+    assert (list(page), page.paginator.count) == ([mine], 1)
+
+
+def test_the_list_is_filtered_and_paged(web):
+    author = person("expert")
+    tasks = [drafts.create_task(by=author, title=f"Draft {n}") for n in range(26)]
+    submitted_task(author)
+
+    page = web(author).get("/tasks/", {"stage": "draft", "page": 2}).context["page"]
+
+    assert list(page) == [tasks[0]]
+
+
+def test_engineers_see_a_vacancy_but_not_its_reference_until_one_claims_it():
+    task, engineer, conflicted = accepted_task(), person("engineer"), person("engineer")
+    seats.add_conflict(task, conflicted, reason="A colleague")
+
+    assert (list(visible_tasks(engineer)), list(visible_tasks(conflicted))) == ([task], [])
+    assert not Access(task, engineer).sees_hidden
+    task.seats.filter(user=None).update(user=person("engineer"))
+    assert list(visible_tasks(engineer)) == []
+
+
+def test_a_conflict_takes_the_task_away_and_offers_it_again():
+    task = accepted_task(engineer=(engineer := person("engineer")))
+
+    seats.add_conflict(task, engineer, reason="A colleague")
+
+    assert list(visible_tasks(engineer)) == []
+    assert task.seats.waiting().get().user is None
+
+
+def test_an_admin_does_not_judge_their_own_task_or_learn_who_does():
+    admin, reviewer = person("admin", "expert", "reviewer"), person("reviewer")
+    task = submitted_task(admin)
+
+    with pytest.raises(Refused, match="not independent"):
+        seat(task, admin, "chair")
+    assert list(judgeable_tasks(admin)) == []
+    assert Access(task, admin).name(reviewer, "reviewer") == "A reviewer"
+    assert Access(task, person("admin")).name(reviewer, "reviewer") == reviewer.name
+
+
+def test_reviewers_keep_seeing_the_revision_while_the_draft_changes(web):
+    task, reviewer = submitted_task(title="As reviewed"), person("reviewer")
+    seat(task, reviewer, "reviewer")
+    lifecycle.move(task, Stage.CHANGES, "asked for changes", by=None)
+    drafts.save_draft(task, by=task.authors.get(), title="Half written")
+
+    assert Access(fresh(task), reviewer).spec.title == fresh(task).title == "As reviewed"
+    assert "Half written" not in web(reviewer).get(task.get_absolute_url()).text
+
+
+def test_each_read_of_a_reference_is_an_exposure(web):
+    task, admin = submitted_task(), person("admin")
+    files = f"/tasks/{task.pk}/revisions/1/files/base"
+
+    web(admin).get(f"{files}/input/ledger.csv")
+    response = web(admin).get(f"{files}/reference/totals.csv")
+
+    assert response["Content-Disposition"] == 'attachment; filename="totals.csv"'
+    assert list(task.exposures.values_list("user", "what")) == [
+        (admin.pk, "base/reference/totals.csv of revision 1")
+    ]
+
+
+def test_the_inbox_holds_what_waits_for_me_and_nothing_else(api):
+    user = person("expert", "engineer")
+    mine, vacant = draft_task(user), accepted_task()
+    accepted_task(user)
+    submitted_task(user)
+
+    inbox = api(user).get("/api/v1/inbox/").json()["results"]
+
+    assert [(row["task"]["id"], row["kind"]) for row in inbox] == [
+        (mine.pk, "author"),
+        (vacant.pk, "engineer"),
+    ]
+
+
+def test_only_an_admins_inbox_counts_the_pool(web):
+    submitted_task(), submitted_task(), draft_task()
+
+    assert web(person("admin")).get("/").context["stages"] == {"draft": 1, "review": 2}
+    assert "stages" not in web(person("reviewer")).get("/").context

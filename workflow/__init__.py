@@ -1,0 +1,1 @@
+"""What every gate shares: tasks, revisions, moves, seats, conflicts and who sees what."""

@@ -1,0 +1,88 @@
+"""What the API routes of one task share, whichever gate supplies them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from experts.auth import ApiView
+from workflow import queries
+from workflow.access import Access, open_task
+from workflow.lifecycle import Seen
+from workflow.models import Stage, Task
+
+
+class TaskSerializer(serializers.ModelSerializer[Task]):
+    class Meta:
+        model = Task
+        fields = ["id", "title", "slug", "stage", "gate", "origin", "subfield"]
+        fields += ["created_at", "moved_at"]
+        read_only_fields = fields
+
+
+class TaskDetailSerializer(TaskSerializer):
+    revision = serializers.IntegerField(source="revision_number", help_text="0 before the first.")
+    authors = serializers.SerializerMethodField()
+    whose_turn = serializers.SerializerMethodField()
+    blockers = serializers.SerializerMethodField()
+
+    class Meta(TaskSerializer.Meta):
+        fields = [*TaskSerializer.Meta.fields, "revision", "authors", "whose_turn", "blockers"]
+
+    def get_authors(self, task: Task) -> list[str]:
+        return [a.name for a in task.authors] if self.context["access"].sees_authors else []
+
+    def get_whose_turn(self, task: Task) -> list[str]:
+        return queries.whose_turn(self.context["access"])
+
+    def get_blockers(self, task: Task) -> list[str]:
+        return queries.blockers(self.context["access"])
+
+
+class MoveSerializer(serializers.Serializer[Any]):
+    """Carries the stage and revision that the client saw to the service, as `seen`."""
+
+    stage = serializers.ChoiceField(Stage.choices)
+    revision = serializers.IntegerField()
+
+    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
+        data["seen"] = Seen(data.pop("stage"), data.pop("revision"))
+        return data
+
+
+def task_response(access: Access, status: int = 200) -> Response:
+    return Response(TaskDetailSerializer(access.task, context={"access": access}).data, status)
+
+
+class TaskApiView(ApiView):
+    """A route under /api/v1/tasks/<pk>/. A hidden task answers 404 before anything else runs."""
+
+    access: Access
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.access = open_task(self.user, kwargs["pk"])
+
+    @cached_property
+    def task(self) -> Task:
+        return self.access.task
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        # The schema generator builds serializers without a request, and so without a task.
+        return {**super().get_serializer_context(), "access": getattr(self, "access", None)}
+
+
+class TaskAction(TaskApiView):
+    """POST calls `service(task, by=user, **body)`, and answers with the task as it then stands."""
+
+    service: Callable[..., object]
+
+    @extend_schema(responses=TaskDetailSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        type(self).service(self.task, by=self.user, **self.validated())
+        self.task.refresh_from_db()
+        return task_response(Access(self.task, self.user))

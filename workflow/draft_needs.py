@@ -1,0 +1,77 @@
+"""What a draft must have before it can be submitted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from engine.specs.source import placeholders
+from workflow.drafts import draft_variants
+from workflow.models import PARTS, Spec, Task, VariantFile
+
+# The agent is never shown the evaluation spec.
+PROMPT_PARTS = ("title", "description", "inputs", "software", "deliverable")
+
+
+@dataclass(frozen=True)
+class Need:
+    """`about` is the draft's field to change, or "files"."""
+
+    about: str
+    message: str
+
+
+def needs_of(task: Task) -> list[Need]:
+    needs = [*_of_text(task.draft), *_of_variants(task), *_of_details(task)]
+    for check in import_string(settings.DRAFT_CHECKS):
+        needs += [Need("grader_spec", message) for message in check(task)]
+    return needs
+
+
+def placeholders_of(spec: Spec) -> list[str]:
+    return placeholders("\n".join(getattr(spec, part) for part in PROMPT_PARTS))
+
+
+def _of_text(draft: Spec) -> Iterator[Need]:
+    if not draft.title.strip():
+        yield Need("title", "Give the task a title.")
+    for part, label in PARTS.items():
+        if part != "inputs" and not getattr(draft, part).strip():
+            yield Need(part, f"Write the part “{label}”.")
+
+
+def _of_variants(task: Task) -> Iterator[Need]:
+    variants, names = draft_variants(task), placeholders_of(task.draft)
+    lacking: dict[str, list[str]] = {}
+    for variant in variants:
+        kinds = {file.kind for file in variant.files.all()}
+        asks = [f"Give {{{{{name}}}}} a value" for name in names if not variant.values.get(name)]
+        if VariantFile.Kind.REFERENCE not in kinds:
+            asks.insert(0, "Upload your finished work as the reference")
+        if VariantFile.Kind.INPUT not in kinds and not task.draft.inputs.strip():
+            asks.insert(0, "Upload the input files, or say why there are none")
+        for ask in asks:
+            lacking.setdefault(ask, []).append(variant.name)
+    for ask, where in lacking.items():
+        yield Need("files", f"{ask} for {listed(where)}." if len(variants) > 1 else f"{ask}.")
+
+
+def _of_details(task: Task) -> Iterator[Need]:
+    draft, authors = task.draft, list(task.authors)
+    if draft.subfield is None or not draft.subfield.current:
+        yield Need("subfield", "Choose a subfield.")
+    elif authors and not any(author.is_vetted_for(draft.subfield) for author in authors):
+        yield Need("subfield", f"An admin has yet to vet an author for {draft.subfield}.")
+    if not draft.occupations.exists():
+        yield Need("occupations", "Choose at least one occupation.")
+    if not draft.rights:
+        yield Need("rights", "State your right to publish this work.")
+    if not draft.no_personal_data:
+        yield Need("no_personal_data", "Confirm that the task holds no personal data.")
+
+
+def listed(items: list[str], form: str = "“{}”", most: int = 3) -> str:
+    items = list(dict.fromkeys(items))
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(form.format, items[:most])) + more

@@ -1,0 +1,167 @@
+"""What an expert writes: the draft, and the revisions that freeze it."""
+
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from core.models import Blob, Immutable
+from engine.hashing import hash_json
+from experts.models import User
+from taxonomy.models import Occupation, Subfield
+from workflow.models.task import Task
+
+PARTS = {
+    "description": "Description",
+    "inputs": "Input files",
+    "software": "Target software",
+    "deliverable": "Expected deliverable",
+    "evaluation": "Evaluation spec",
+}
+
+
+class Spec(models.Model):
+    class Rights(models.TextChoices):
+        OWN = "own", "It is my own work, and I am free to publish it"
+        PERMISSION = "permission", "Its owner has given permission to publish it"
+        OPEN = "open", "It uses only public-domain or openly licensed material"
+
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    inputs = models.TextField(blank=True)
+    software = models.TextField(blank=True)
+    deliverable = models.TextField(blank=True)
+    evaluation = models.TextField(blank=True)
+    # An `engine.builder.GraderSpec`, or empty where an engineer is to write the grader.
+    grader_spec = models.JSONField(default=dict, blank=True)
+    subfield = models.ForeignKey(Subfield, models.PROTECT, null=True, blank=True, related_name="+")
+    occupations = models.ManyToManyField(Occupation, blank=True, related_name="+")
+    hours = models.PositiveIntegerField("hours that the work took", null=True, blank=True)
+    rights = models.CharField(max_length=12, choices=Rights, blank=True)
+    rights_note = models.TextField("sources, licences and permissions", blank=True)
+    no_personal_data = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    def own_fields(self) -> dict[str, Any]:
+        """The spec's columns, as a revision copies and hashes them."""
+        names = ["title", *PARTS, "grader_spec", "subfield_id", "hours"]
+        names += ["rights", "rights_note", "no_personal_data"]
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def stated(self) -> "Spec | Statement":
+        """The statement of rights that counts."""
+        return self
+
+    @property
+    def rights_confirmed(self) -> bool:
+        return bool(self.stated.rights) and self.stated.no_personal_data
+
+    @property
+    def search_text(self) -> str:
+        # Without the evaluation spec: a search must not find what its user may not read.
+        return "\n".join([self.title, self.description, self.software, self.deliverable])
+
+
+class Draft(Spec):
+    task = models.OneToOneField(Task, models.PROTECT, primary_key=True, related_name="draft")
+    # Counts saves, so that an edit made from an older text is noticed.
+    version = models.PositiveIntegerField(default=1)
+    saved_at = models.DateTimeField(default=timezone.now)
+
+
+class Variant(models.Model):
+    """One runnable case. The row lasts for life; its name, values and files are the draft's."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="variants")
+    name = models.CharField(max_length=80)
+    # What the prompt's {{placeholders}} stand for.
+    values = models.JSONField(default=dict, blank=True)
+    in_draft = models.BooleanField(default=True)
+    quarantined = models.BooleanField(default=False)
+    # Set by a release or an import, and never unset.
+    ever_public = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["task", "name"], name="one_variant_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def manifest(self) -> dict[str, str]:
+        return {f"{file.kind}/{file.path}": file.blob_id for file in self.files.all()}
+
+    @property
+    def hash(self) -> str:
+        return hash_json({"name": self.name, "values": self.values, "files": self.manifest})
+
+
+class VariantFile(models.Model):
+    class Kind(models.TextChoices):
+        INPUT = "input", "Input"
+        REFERENCE = "reference", "Reference"
+
+    variant = models.ForeignKey(Variant, models.CASCADE, related_name="files")
+    kind = models.CharField(max_length=10, choices=Kind)
+    path = models.CharField(max_length=500)
+    blob = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["kind", "path"]
+        constraints = [
+            models.UniqueConstraint(fields=["variant", "kind", "path"], name="one_file_a_path")
+        ]
+
+
+class Revision(Immutable, Spec):
+    task = models.ForeignKey(Task, models.PROTECT, related_name="revisions")
+    number = models.PositiveIntegerField()
+    hash = models.CharField(max_length=64)
+    note = models.TextField("what changed", blank=True)
+    submitted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["task_id", "number"]
+        constraints = [models.UniqueConstraint(fields=["task", "number"], name="one_revision")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number}"
+
+    @property
+    def stated(self) -> "Spec | Statement":
+        return self.statements.last() or self
+
+
+class Statement(Immutable):
+    """Rights that an admin stated for an imported revision after work on it had begun."""
+
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="statements")
+    rights = models.CharField(max_length=12, choices=Spec.Rights, blank=True)
+    rights_note = models.TextField(blank=True)
+    no_personal_data = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+
+
+class RevisionVariant(Immutable):
+    """A variant as one revision froze it."""
+
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="variants")
+    variant = models.ForeignKey(Variant, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=80)
+    values = models.JSONField(default=dict)
+    # Paths under input/ and reference/, and their blobs' hashes.
+    manifest = models.JSONField(default=dict)
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["variant_id"]
+        constraints = [
+            models.UniqueConstraint(fields=["revision", "variant"], name="one_frozen_variant")
+        ]

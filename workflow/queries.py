@@ -1,0 +1,153 @@
+"""What the inbox, the task list and the task page read."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import django_filters
+from django.conf import settings
+from django.db.models import Count, Prefetch, Q, QuerySet
+from django.http import Http404
+from django.utils.module_loading import import_string
+
+from core import blobs
+from core.models import Blob
+from experts.forms import SubfieldField
+from experts.models import UNVETTED, User
+from workflow.access import Access, blind_tasks, judgeable_tasks, visible_tasks
+from workflow.drafts import draft_variants
+from workflow.models import Revision, RevisionVariant, Seat, Stage, Task, Variant
+from workflow.models.task import GATES
+from workflow.revisions import missing
+from workflow.search import matching
+
+
+class SubfieldFilter(django_filters.ModelChoiceFilter):
+    field_class = SubfieldField
+
+
+class TaskFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter(method="search", label="Search")
+    stage = django_filters.ChoiceFilter(choices=Stage.choices, empty_label="Any stage")
+    subfield = SubfieldFilter(
+        queryset=SubfieldField().queryset, label="Subfield", empty_label="Any subfield"
+    )
+    origin = django_filters.ChoiceFilter(choices=Task.Origin.choices, empty_label="Any origin")
+
+    class Meta:
+        model = Task
+        fields: list[str] = []
+
+    def search(self, tasks: QuerySet[Task], name: str, text: str) -> QuerySet[Task]:
+        found = matching(tasks, text)
+        return found.exclude(pk__in=blind_tasks(self.request.user)) if self.request else found
+
+
+def task_list(user: User) -> QuerySet[Task]:
+    waiting = Prefetch("seats", Seat.objects.waiting(), to_attr="waiting_seats")
+    tasks = visible_tasks(user).select_related("subfield")
+    tasks = tasks.defer("search_text", "subfield__topics", "subfield__software")
+    return tasks.prefetch_related(waiting).order_by("-moved_at", "-pk")
+
+
+def own_tasks(user: User) -> QuerySet[Task]:
+    authored = Seat.objects.held().filter(user=user, kind=Seat.Kind.AUTHOR)
+    return task_list(user).filter(pk__in=authored.values("task"))
+
+
+def count_by_stage(user: User) -> dict[Stage, int]:
+    counts = dict(visible_tasks(user).values_list("stage").annotate(count=Count("*")))
+    return {stage: counts[stage] for stage in Stage if stage in counts}
+
+
+def waiting_for(user: User) -> QuerySet[Seat]:
+    """The seats on which it is this person's turn, and the vacancies that they could claim."""
+    mine = Q(user=user)
+    if user.is_engineer:
+        mine |= Q(user=None, task__in=judgeable_tasks(user))
+    seats = Seat.objects.waiting().filter(mine, task__in=visible_tasks(user))
+    return seats.select_related("task__subfield").order_by("waiting_since", "pk")
+
+
+def whose_turn(access: Access) -> list[str]:
+    """Without repeats, so that it does not tell an author how many reviews are still out."""
+    seats = access.task.seats.waiting().select_related("user")
+    names = [access.name(s.user, s.kind) if s.user else "Any engineer" for s in seats]
+    return list(dict.fromkeys(names))
+
+
+def awaits_vetting(task: Task) -> bool:
+    """Whether a draft still stands at gate 1: it has authors, and none is vetted for anything."""
+    if task.stage != Stage.DRAFT:
+        return False
+    return task.authors.exists() and not task.authors.exclude(UNVETTED).exists()
+
+
+def gate_of(task: Task) -> int:
+    """The gate at which a task stands, or from which it was rejected, withdrawn or quarantined."""
+    if awaits_vetting(task):
+        return 1
+    if task.gate:
+        return task.gate
+    left = task.history.filter(from_stage__in=GATES).last()
+    return GATES[left.from_stage] if left else 0
+
+
+def blockers(access: Access) -> list[str]:
+    """What keeps the task at its stage, in the words of the gate that holds it."""
+    explain = import_string(settings.BLOCKERS).get(access.task.stage)
+    return explain(access) if explain else []
+
+
+def draft_blockers(access: Access) -> list[str]:
+    return missing(access.task) if access.sees_draft else []
+
+
+def variants_of(access: Access, number: int) -> list[Variant] | list[RevisionVariant]:
+    """The variants of a revision, or of the draft for number 0."""
+    access.require_sight()
+    if number == 0 and access.sees_draft:
+        return draft_variants(access.task)
+    task = access.task
+    is_latest = number == task.revision_number
+    revision = task.revision if is_latest else task.revisions.filter(number=number).first()
+    if revision is None:
+        raise Http404
+    return list(revision.variants.all())
+
+
+def number_of(spec: Any) -> int:
+    return spec.number if isinstance(spec, Revision) else 0
+
+
+def listed_files(access: Access, variant: Variant | RevisionVariant) -> dict[str, Blob]:
+    """Even the names of reference files can give an answer away."""
+    return blobs.load(
+        {
+            path: hash_
+            for path, hash_ in variant.manifest.items()
+            if path.startswith("input/") or access.sees_hidden
+        }
+    )
+
+
+def files_by_folder(
+    access: Access, variants: Iterable[Variant | RevisionVariant]
+) -> dict[str, dict[str, list[tuple[str, str, int]]]]:
+    """For `input` and `reference`, each variant's files there: path, short name and size."""
+    found: dict[str, dict[str, list[tuple[str, str, int]]]] = {"input": {}, "reference": {}}
+    for variant in variants:
+        for path, blob in listed_files(access, variant).items():
+            folder, _, name = path.partition("/")
+            found[folder].setdefault(variant.name, []).append((path, name, blob.size))
+    return found
+
+
+def read_file(access: Access, number: int, variant: str, path: str) -> Blob:
+    """A variant's file, for download or preview. Reading a reference is an exposure."""
+    manifests = {each.name: each.manifest for each in variants_of(access, number)}
+    is_hidden = not path.startswith("input/")
+    if path not in manifests.get(variant, {}) or (is_hidden and not access.sees_hidden):
+        raise Http404
+    if is_hidden:
+        access.read_hidden(f"{variant}/{path} of {f'revision {number}' if number else 'the draft'}")
+    return Blob.objects.get(pk=manifests[variant][path])

@@ -1,0 +1,103 @@
+"""Submitting: freezing the draft, and sending it to the gate that its changes touch."""
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from core.errors import Refused, Stale
+from engine.hashing import hash_json
+from experts.models import User
+from workflow.access import Access
+from workflow.draft_needs import needs_of
+from workflow.drafts import draft_variants, list_as
+from workflow.history import record
+from workflow.lifecycle import Seen, lock, move
+from workflow.models import Revision, RevisionVariant, Stage, Task
+
+# A change to one of these makes it other work than review accepted.
+REVIEWED_PARTS = ("description", "software", "deliverable")
+
+
+def draft_hash(task: Task) -> str:
+    """The hash that a revision of the draft would have."""
+    return hash_json(
+        task.draft.own_fields()
+        | {
+            "occupations": sorted(task.draft.occupations.values_list("pk", flat=True)),
+            "variants": {variant.name: variant.hash for variant in draft_variants(task)},
+        }
+    )
+
+
+def missing(task: Task) -> list[str]:
+    return [need.message for need in needs_of(task)]
+
+
+def next_stage(task: Task) -> Stage:
+    accepted, draft = task.accepted, task.draft
+    if accepted and all(getattr(accepted, p) == getattr(draft, p) for p in REVIEWED_PARTS):
+        return Stage.IMPLEMENTATION
+    return Stage.REVIEW
+
+
+@transaction.atomic
+def submit(task: Task, *, by: User, seen: Seen, note: str = "", draft: str = "") -> Revision:
+    """`draft` is the hash of the draft that the person saw, where they name it."""
+    task = lock(task, seen)
+    Access(task, by).require_editor()
+    if not task.is_editable:
+        raise Refused(f"This task is “{task.get_stage_display()}”, so there is nothing to submit.")
+    if needs := missing(task):
+        raise Refused(f"The draft is not ready. {' '.join(needs)}")
+    current = draft_hash(task)
+    if draft and draft != current:
+        raise Stale("The draft changed after you opened this page. Read it again, then submit.")
+    if task.revision and task.revision.hash == current and not note:
+        raise Refused(f"Nothing has changed since {task.revision}. Edit it, or add a note on why.")
+    stage = next_stage(task)
+    revision = freeze(task, by=by, note=note)
+    if stage == Stage.REVIEW:
+        task.accepted = None
+    move(task, stage, f"submitted {revision}", by=by, note=note)
+    if stage == Stage.IMPLEMENTATION:
+        kept = "its description, software and deliverable are the same"
+        record(task, f"carried the acceptance of {task.accepted} over: {kept}", by=None)
+    return revision
+
+
+def freeze(task: Task, *, by: User | None, note: str = "") -> Revision:
+    """Make a locked task's draft its current revision."""
+    revision = task.revisions.create(
+        number=task.revision_number + 1,
+        hash=draft_hash(task),
+        note=note,
+        submitted_by=by,
+        **task.draft.own_fields(),
+    )
+    revision.occupations.set(task.draft.occupations.all())
+    RevisionVariant.objects.bulk_create(
+        RevisionVariant(
+            revision=revision,
+            variant=variant,
+            name=variant.name,
+            values=variant.values,
+            manifest=variant.manifest,
+            hash=variant.hash,
+        )
+        for variant in draft_variants(task)
+    )
+    task.revision = revision
+    task.slug = slug_for(task)
+    task.save(update_fields=["revision", "slug"])
+    list_as(task, revision)
+    return revision
+
+
+def slug_for(task: Task) -> str:
+    """The task's id in a bundle, or the one that submitting the draft would give it."""
+    if task.slug:
+        return task.slug
+    subfield = task.draft.subfield
+    words = slugify(task.draft.title).split("-")[:6]
+    # The number keeps it unique without revealing whether another task has the same title.
+    name = "_".join([*filter(None, words), str(task.pk)])[-100:]
+    return f"{subfield.cluster.code if subfield else 'other'}/{name}"

@@ -1,0 +1,1 @@
+"""What a stored file gives away: names, personal data and keys."""

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ScansConfig(AppConfig):
+    name = "workflow.scans"
+    label = "editor"  # stored databases and backups know it by this

@@ -1,0 +1,81 @@
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from core import blobs
+from core.pages import attempt, bind, paginate
+from experts.auth import Request, role_required
+from experts.models import Role
+from workflow import drafts, forms, lifecycle, queries
+from workflow.access import Access
+from workflow.models import Seat, Spec
+from workflow.pages import MoveForm, render_task, task_view
+from workflow.seats import TURNS
+
+
+def task_list(request: Request) -> HttpResponse:
+    found = queries.TaskFilter(request.GET, queries.task_list(request.user), request=request)
+    context = {"filters": found.form, "page": paginate(request, found.qs)}
+    return render(request, "workflow/task_list.html", context)
+
+
+@role_required(Role.EXPERT)
+def new_task(request: Request) -> HttpResponse:
+    form = bind(forms.NewTaskForm, request)
+    if created := attempt(form, drafts.create_task, by=request.user):
+        return redirect("submissions:edit", created.result.pk)
+    context = {"form": form, "heading": "Start a task", "button": "Start the draft"}
+    return render(request, "form_page.html", context)
+
+
+@task_view
+def task(request: Request, access: Access, number: int | None = None) -> HttpResponse:
+    if access.is_blind:
+        return redirect(TURNS[Seat.Kind.SOLVER][1], access.task.pk)
+    spec: Spec = get_object_or_404(access.task.revisions, number=number) if number else access.spec
+    return render_task(request, access, "workflow/task.html", spec=spec)
+
+
+@task_view
+def history(request: Request, access: Access) -> HttpResponse:
+    page = paginate(request, access.history().reverse(), size=100)
+    return render_task(request, access, "workflow/history.html", page=page)
+
+
+@task_view
+def file(request: Request, access: Access, number: int, variant: str, path: str) -> FileResponse:
+    return blobs.download(queries.read_file(access, number, variant, path).open(), path)
+
+
+@task_view
+def withdraw(request: Request, access: Access) -> HttpResponse:
+    form = bind(forms.WithdrawForm, request, access=access)
+    if attempt(form, lifecycle.withdraw, access.task, by=request.user):
+        messages.success(request, "The task is withdrawn.")
+        return redirect(access.task)
+    return render_task(
+        request,
+        access,
+        "workflow/task_form.html",
+        form=form,
+        heading="Withdraw this task",
+        lead="Work on it stops, and it leaves the pool. What is already public stays public.",
+        button="Withdraw",
+        danger=True,
+    )
+
+
+@task_view
+def reopen(request: Request, access: Access) -> HttpResponse:
+    form = bind(MoveForm, request, access=access)
+    if attempt(form, lifecycle.reopen, access.task, by=request.user):
+        return redirect(access.task)
+    return render_task(
+        request,
+        access,
+        "workflow/task_form.html",
+        form=form,
+        heading="Reopen this task",
+        lead="It becomes a draft again, and passes through every gate.",
+        button="Reopen",
+    )
