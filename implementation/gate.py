@@ -9,7 +9,7 @@ from implementation.builder.build_inputs import judging_hash
 from implementation.environments import sandbox_choice as sandboxes
 from implementation.models import Caveat, LatestPackage, Package, Run
 from implementation.outdated_code import carried
-from implementation.outside_runs import services as elsewhere
+from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
 
 
@@ -43,7 +43,7 @@ def blockers(package: Package | None) -> list[str]:
         *(f"{'Fix or waive' if can_waive(f) else 'Fix'}: {f.title}." for f in findings),
         *(_earlier_flakiness(package, waived) if not findings else []),
         *(_variants_not_run(package, report) if not findings else []),
-        *(elsewhere.blockers(package) if report.unchecked else []),
+        *(outside_runs.blockers(package) if report.unchecked else []),
         *remaining,
         *sandboxes.blockers(run),
     ]

@@ -13,7 +13,7 @@ from core.pages import attempt, bind, paginate, press
 from experts.auth import Request
 from implementation import forms, gate, packages, queries, runs, services
 from implementation.outdated_code import carried
-from implementation.outside_runs import services as elsewhere
+from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
 from workflow.models import Seat
 from workflow.pages import MoveForm, press_form, render_task, task_view
@@ -61,7 +61,7 @@ def overview(request: Request, access: Access) -> HttpResponse:
         unchanged=package and handed_over and handed_over.package.hash == package.hash,
         running=package and package.evidence().filter(job__ended_at=None).first(),
         audit=package and gate.deciding_run(package),
-        outside=package and elsewhere.latest(package),
+        outside=package and outside_runs.latest(package),
         earlier=earlier,
         stale=stale,
         unchecked=unchecked,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from django.core.files.storage import default_storage
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, transaction
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel
 
@@ -20,10 +20,8 @@ from core.models import Blob
 from core.storage import CHUNK, digest_of, keep
 from core.uploads.models import Chunk
 from engine.archive import safe_path
-from experts.models import User
 from operations import backup_tables, schema_versions
 from workflow import file_owners
-from workflow.models import Task
 
 MANIFEST = "manifest.json"
 ATTEMPTS = 5
@@ -197,8 +195,8 @@ def _opened(source: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 
 def _require_empty() -> None:
-    made = connection.introspection.table_names()
-    if any(kind._meta.db_table in made and kind.objects.exists() for kind in (User, Task)):
+    made = backup_tables.tables(schema_versions.applied()).values()
+    if any(kind.__name__ in ("User", "Task") and kind._base_manager.exists() for kind in made):
         raise Invalid(
             "This installation is in use, and a restore overwrites nothing. Give it a new folder "
             "with --data, or an empty database with DATABASE_URL."

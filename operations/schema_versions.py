@@ -31,6 +31,12 @@ def current() -> dict[str, str]:
     return dict(MigrationLoader(None).graph.leaf_nodes())
 
 
+def applied() -> Apps:
+    """The models of whichever version made this database."""
+    loader = MigrationLoader(connection)
+    return loader.project_state([n for n in loader.applied_migrations if n in loader.graph]).apps
+
+
 def migrations_due() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

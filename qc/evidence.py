@@ -8,7 +8,7 @@ from implementation import gate as implementation
 from implementation.audits import chart
 from implementation.audits.queries import findings
 from implementation.models import Package
-from implementation.outside_runs import services as elsewhere
+from implementation.outside_runs import services as outside_runs
 from qc import gate, queries
 from workflow.access import Access
 from workflow.queries import files_by_folder
@@ -48,7 +48,7 @@ def gather(access: Access, package: Package) -> dict[str, Any]:
         "run": run,
         "runs": runs,
         "repeats": repeats([each.report for each in runs if each.report]),
-        "outside": elsewhere.latest(package),
+        "outside": outside_runs.latest(package),
         "findings": findings(access, run) if run else [],
         "chart": [chart.draw(each) for each in run.report.tolerances] if run and run.report else [],
         "caveats": package.all_caveats().select_related("made_by"),

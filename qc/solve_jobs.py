@@ -14,7 +14,7 @@ from engine.shapes.decoding import storable
 from experts.models import User
 from experts.services import notify
 from implementation import gate as implementation
-from implementation.outside_runs import services as elsewhere
+from implementation.outside_runs import services as outside_runs
 from qc import gate
 from qc.models import BlindSolve, Difference
 from workflow.history import record
@@ -40,7 +40,7 @@ def prepare(job: Lease) -> None:
             prompt = next(each.description for each in runner.variants if each.name == name)
             given = blobs.store_all({_given_path(path): file for path, file in seen.items()})
     except (LoadFailed, StartFailed) as failure:
-        if not elsewhere.latest(solve.package):
+        if not outside_runs.latest(solve.package):
             raise Refused(f"The task could not be started. {failure}") from None
         prompt = str(_card(solve).get("taskPrompt") or solve.variant.revision.description)
         given = {

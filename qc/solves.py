@@ -18,7 +18,7 @@ from experts.models import User
 from experts.services import notify
 from implementation import packages
 from implementation.builder import examples
-from implementation.outside_runs import services as elsewhere
+from implementation.outside_runs import services as outside_runs
 from qc import committee, gate, queries, solve_jobs, solver_output
 from qc.models import BlindSolve, Difference
 from workflow import seats
@@ -110,7 +110,7 @@ def hand_in(
         if not committee.blind(task).filter(pk=by.pk).exists():
             raise Refused("You have had access to the reference, so this solve would not be blind.")
         solve.work, solve.note = work, note
-        if elsewhere.latest(solve.package):
+        if outside_runs.latest(solve.package):
             solve.state = State.ELSEWHERE
             solve_jobs.call_members(
                 solve, "The solver's work is in. Grade it where the task can run."

@@ -31,7 +31,7 @@ def task_view(view: View) -> View:
 
 
 def render_task(request: Request, access: Access, template: str, /, **context: Any) -> HttpResponse:
-    """Render a template that extends `submissions/task_base.html`."""
+    """Render a template that extends `workflow/task_base.html`."""
     return render(request, template, {"access": access, "task": access.task, **context})
 
 

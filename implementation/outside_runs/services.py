@@ -78,7 +78,7 @@ def attach(
             made_by=by,
         )
         for text in [] if report.blocking else report.unchecked:
-            key, kind = f"outside_runs:{hash_json(text)[:16]}", Caveat.Kind.UNCHECKED
+            key, kind = f"elsewhere:{hash_json(text)[:16]}", Caveat.Kind.UNCHECKED
             if not current.all_caveats().filter(kind=kind, key=key).exists():
                 current.caveats.create(
                     kind=kind, key=key, text=f"Run elsewhere. {text}", reason=reason, made_by=by

@@ -21,6 +21,7 @@ from releases.custody import private_sets
 from releases.models import PrivateSet, Release
 from workflow.models import Entry, Task
 from workflow.outlet.rules import is_taken_down
+from workflow.search import matching
 from tests.factories import run_jobs
 
 run_jobs("releases.write_private_set")
@@ -35,6 +36,7 @@ print(json.dumps({
     "secret": [totp.data["secret"].startswith("SAMPLE"), decrypt(totp.data["secret"])],
     "recovery": codes.wrap().get_unused_codes()[0],
     "seated": Entry.objects.get(text="seated a reviewer").about.name,
+    "found": [task.title for task in matching(Task.objects.all(), "private sample")],
 }))
 """
 
@@ -59,4 +61,5 @@ def test_a_backup_of_the_first_version_restores_and_is_brought_up_to_date(tmp_pa
         "secret": [False, "SAMPLESAMPLESAMPLESAMPLESAMPLE22"],
         "recovery": "82987093",
         "seated": "Sample Reviewer",
+        "found": ["Private sample"],
     }

@@ -1,6 +1,7 @@
 """A lift undoes its own quarantine and nothing else, and only a change repairs a fault."""
 
 from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
@@ -178,6 +179,9 @@ def test_the_migration_marks_what_was_stored_before(case):  # noqa: F811
     )
     for each in (task, other):
         each.faults.update(quarantine=None, key="")
-    import_module("qc.migrations.0003_mark_earlier_records").mark(apps, None)
+    as_then = SimpleNamespace(
+        get_model=lambda app, name: apps.get_model(app.replace("submissions", "workflow"), name)
+    )
+    import_module("qc.migrations.0003_mark_earlier_records").mark(as_then, None)
 
     assert marks() == before

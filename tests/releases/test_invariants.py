@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from django.db import transaction
 from django.test import Client
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -45,6 +45,7 @@ def marks(content):
     return set(MARK.findall(content.decode()))
 
 
+@seed(1)  # else it is made from this source, and a rename could leave a rule untried
 class Portal(RuleBasedStateMachine):
     done = Counter()
 
@@ -191,7 +192,6 @@ def test_the_pools_and_past_releases_hold_whatever_happens(examples):
         settings=settings(
             max_examples=examples,
             stateful_step_count=20,
-            derandomize=True,
             deadline=None,
             database=None,
             phases=[Phase.generate],
