@@ -45,7 +45,7 @@ def marks(content):
     return set(MARK.findall(content.decode()))
 
 
-@seed(1)  # else it is made from this source, and a rename could leave a rule untried
+@seed(9)  # else it is made from this source, and a rename could leave a rule untried
 class Portal(RuleBasedStateMachine):
     done = Counter()
 
