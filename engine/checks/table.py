@@ -1,8 +1,7 @@
 """A table's rows, matched to the reference's by key, and compared column by column."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
@@ -14,13 +13,11 @@ from engine.checks.number import NumberCheck
 from engine.errors import Invalid
 from engine.formats import format_of, read_as, read_table, shape_of
 from engine.grading import records as rows
-from engine.grading.records import Record
 from engine.grading.work import Outcome, Settings, Work, raw, reference_name, tally
 from engine.prompts.prompt import name_pattern
 from engine.shapes.documents import Document
 from engine.shapes.leaves import number
 from engine.shapes.tables import Sheets, Table, heading_key
-from engine.shapes.values import UNCALCULATED, folded
 from engine.specs.alter import with_rows
 from engine.specs.brief import Brief, question
 from engine.specs.columns import Column, propose_columns
@@ -292,159 +289,8 @@ def _is_listed(brief: Brief, table: Table) -> bool:
 
 async def grade(check: Settings, work: Work) -> Outcome:
     expected = await work.expected(reference_name(check), raw)
-    check, want = await work.expected(reference_name(check), partial(_reference, check=check))
+    check, want = await work.expected(reference_name(check), partial(rows.expected, check=check))
     if await work.submitted(check["file"], raw) == expected:
         return tally(check, len(want), len(want), "rows", [])
-    got = await work.submitted(check["file"], partial(_submitted, check=check, want=want))
-    graded = [column for column in check["columns"] if not column.get("key")]
-    faults: list[str] = []
-    credit: dict[Hashable, float] = {}
-    for record in got:
-        expected_row = None if record.key in credit else want.get(record.key)
-        if expected_row and expected_row.values == record.values:
-            credit[record.key] = 1
-            continue
-        row = f"row {record.number}" + (f" ({_label(record, check)})" if _keys(check) else "")
-        if record.key in credit:
-            # Otherwise, listing every candidate for a row would earn its marks.
-            credit[record.key] = 0
-            faults.append(f"{row} repeats an earlier row's key")
-        elif record.key not in want:
-            errors = [record.values[name] for name in _keys(check)]
-            cause = next((f": {error}" for error in errors if isinstance(error, Invalid)), "")
-            faults.append(f"{row} should not be there{cause}")
-        else:
-            wrong = [fault for c in graded if (fault := rows.fault(c, record, want[record.key]))]
-            by_cell = check.get("credit_by") == "cell" and graded
-            credit[record.key] = 1 - len(wrong) / len(graded) if by_cell else float(not wrong)
-            faults += [f"{row}: {fault}" for fault in wrong]
-    surplus = len(got) - len(credit)
-    faults += [
-        f"the row for {_label(record, check)} is missing"
-        for key, record in want.items()
-        if key not in credit
-    ]
-    if check.get("ordered"):
-        for key in _out_of_order(list(credit), want, check.get("order_by", [])):
-            credit[key] = 0
-            faults.append(f"the row for {_label(want[key], check)} is out of order")
-    return tally(check, sum(credit.values()), len(want) + surplus, "rows", faults)
-
-
-def _reference(data: bytes, name: str, check: Settings) -> tuple[Settings, dict[Hashable, Record]]:
-    """The check, with what the reference settles of it, and the rows that are expected."""
-    names = [column["name"] for column in check.get("columns", [])]
-    table = rows.without_units(read_table(data, name, expect=names, sheet=check.get("sheet", "")))
-    if check.get("totals_optional"):
-        table = rows.without(table, rows.total_rows(table))
-    for tolerance in [] if names else check["all_columns"]:
-        columns = rows.described(table)
-        loose = [c for c in columns if c["type"] == "number" and not c.get("key")]
-        check = {
-            **check,
-            "columns": [c | {"tolerance": tolerance} if c in loose else c for c in columns],
-        }
-    found, keys = _keyed(rows.records_of(table, name, check), check), _keys(check)
-    records: dict[Hashable, Record] = {}
-    for record in found:
-        for column, value in record.values.items():
-            if type(value) is not Invalid:
-                continue
-            text = record.texts[column]
-            # A mark such as n/a among numbers is an answer too, and is compared as text.
-            is_mark = text != UNCALCULATED and not any(map(str.isdigit, text))
-            if not is_mark or (column in keys and not rows.TOTAL.fullmatch(text)):
-                raise Invalid(f"{name}, row {record.number}: {column} {value}.")
-        if earlier := records.get(record.key):
-            raise Invalid(
-                f"{name}, rows {earlier.number} and {record.number}: both have the key "
-                f"{_label(record, check)}. Add a key column that tells them apart."
-            )
-        records[record.key] = record
-    return {**check, "standard": hasattr(format_of(name), "KEYS")}, records
-
-
-def _submitted(
-    data: bytes, name: str, check: Settings, want: dict[Hashable, Record]
-) -> list[Record]:
-    names = [column["name"] for column in check["columns"]]
-    table = rows.without_units(read_table(data, name, expect=names, sheet=check.get("sheet", "")))
-    if check.get("any_headings"):
-        table = _headed_as(table, names, list(want.values())[: rows.SAMPLE])
-    records = _keyed(rows.records_of(table, name, check), check)
-    totals = {table.row_numbers[index] for index in rows.total_rows(table)}
-    if not _keys(check) and len(records) > len(want):
-        return _keyed([record for record in records if record.number not in totals], check)
-    return [
-        record
-        for record in records
-        if record.key in want or not (check.get("allow_extra") or record.number in totals)
-    ]
-
-
-def _keyed(records: list[Record], check: Settings) -> list[Record]:
-    if keys := _keys(check):
-        # The word "Total" in a column of years or dates is a key like any other.
-        return [
-            record._replace(key=tuple(folded(record.texts[name]) for name in keys))
-            if any(type(record.values[name]) is Invalid for name in keys)
-            else record
-            for record in records
-        ]
-    if check.get("any_order"):
-        return list(rows.keyed_by_content(records, check["columns"]))
-    return [record._replace(key=index) for index, record in enumerate(records)]
-
-
-def _headed_as(table: Table, names: list[str], want: list[Record]) -> Table:
-    """Each missing heading is given to the spare column that holds the most of its values."""
-
-    def rough(text: str) -> str:
-        return folded(text) if (value := number(text)) is None else f"{float(value):.2g}"
-
-    spare = [column for column in table.columns if column not in map(table.column, names)]
-    renamed = {}
-    for name in [name for name in names if table.column(name) is None][: len(spare)]:
-        wanted = {rough(record.texts[name]) for record in want}
-        best = max(
-            spare, key=lambda c: len(wanted & {rough(r[c]) for r in table.rows[: rows.SAMPLE]})
-        )
-        renamed[best] = name
-        spare.remove(best)
-    return table._replace(
-        columns=[renamed.get(column, column) for column in table.columns],
-        rows=[{renamed.get(key, key): cell for key, cell in row.items()} for row in table.rows],
-    )
-
-
-def _keys(check: Settings) -> list[str]:
-    return [column["name"] for column in check["columns"] if column.get("key")]
-
-
-def _label(record: Record, check: Settings) -> str:
-    label = ", ".join(record.texts[name][:40] or "blank" for name in _keys(check))
-    return label or f"the reference's row {record.number}"
-
-
-def _out_of_order(
-    keys: list[Hashable], want: dict[Hashable, Record], by: list[str]
-) -> list[Hashable]:
-    """The fewest rows that must move: all but a longest run that is in the reference's order."""
-    ranks, rank, last = {}, 0, None
-    for key, record in want.items():
-        tie = [record.values[name] for name in by] or [key]
-        ranks[key] = rank = rank + (tie != last)
-        last = tie
-    ends: list[int] = []
-    lengths = []
-    for key in keys:
-        place = bisect_right(ends, ranks[key])
-        ends[place : place + 1] = [ranks[key]]
-        lengths.append(place + 1)
-    moved, needed = [], len(ends)
-    for key, length in zip(reversed(keys), reversed(lengths), strict=True):
-        if length == needed:
-            needed -= 1
-        else:
-            moved.append(key)
-    return moved[::-1]
+    got = await work.submitted(check["file"], partial(rows.submitted, check=check, want=want))
+    return rows.marked(check, got, want)

@@ -1,6 +1,7 @@
-"""A table's rows as values that can be compared, less the rows that only explain the table."""
+"""A table's rows as values, less those that only explain it, matched to the reference's."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +11,9 @@ from itertools import combinations, repeat
 from typing import Any, NamedTuple
 
 from engine.errors import Invalid
-from engine.grading.work import Settings
+from engine.formats import format_of, read_table
+from engine.grading.work import Outcome, Settings, tally
+from engine.shapes.leaves import number
 from engine.shapes.tables import Table
 from engine.shapes.values import (
     CLOCK,
@@ -120,6 +123,94 @@ def without(table: Table, indices: Sequence[int]) -> Table:
     )
 
 
+def marked(check: Settings, got: list[Record], want: dict[Hashable, Record]) -> Outcome:
+    """Each submitted row is held against the expected one that has its key."""
+    graded = [column for column in check["columns"] if not column.get("key")]
+    faults: list[str] = []
+    credit: dict[Hashable, float] = {}
+    for record in got:
+        expected_row = None if record.key in credit else want.get(record.key)
+        if expected_row and expected_row.values == record.values:
+            credit[record.key] = 1
+            continue
+        row = f"row {record.number}" + (f" ({_label(record, check)})" if _key_names(check) else "")
+        if record.key in credit:
+            # Otherwise, listing every candidate for a row would earn its marks.
+            credit[record.key] = 0
+            faults.append(f"{row} repeats an earlier row's key")
+        elif record.key not in want:
+            errors = [record.values[name] for name in _key_names(check)]
+            cause = next((f": {error}" for error in errors if isinstance(error, Invalid)), "")
+            faults.append(f"{row} should not be there{cause}")
+        else:
+            wrong = [found for c in graded if (found := fault(c, record, want[record.key]))]
+            by_cell = check.get("credit_by") == "cell" and graded
+            credit[record.key] = 1 - len(wrong) / len(graded) if by_cell else float(not wrong)
+            faults += [f"{row}: {each}" for each in wrong]
+    surplus = len(got) - len(credit)
+    faults += [
+        f"the row for {_label(record, check)} is missing"
+        for key, record in want.items()
+        if key not in credit
+    ]
+    if check.get("ordered"):
+        for key in _out_of_order(list(credit), want, check.get("order_by", [])):
+            credit[key] = 0
+            faults.append(f"the row for {_label(want[key], check)} is out of order")
+    return tally(check, sum(credit.values()), len(want) + surplus, "rows", faults)
+
+
+def expected(data: bytes, name: str, check: Settings) -> tuple[Settings, dict[Hashable, Record]]:
+    """The check, with what the reference settles of it, and the rows that are expected."""
+    names = [column["name"] for column in check.get("columns", [])]
+    table = without_units(read_table(data, name, expect=names, sheet=check.get("sheet", "")))
+    if check.get("totals_optional"):
+        table = without(table, total_rows(table))
+    for tolerance in [] if names else check["all_columns"]:
+        columns = described(table)
+        loose = [c for c in columns if c["type"] == "number" and not c.get("key")]
+        check = {
+            **check,
+            "columns": [c | {"tolerance": tolerance} if c in loose else c for c in columns],
+        }
+    found, keys = _keyed(records_of(table, name, check), check), _key_names(check)
+    records: dict[Hashable, Record] = {}
+    for record in found:
+        for column, value in record.values.items():
+            if type(value) is not Invalid:
+                continue
+            text = record.texts[column]
+            # A mark such as n/a among numbers is an answer too, and is compared as text.
+            is_mark = text != UNCALCULATED and not any(map(str.isdigit, text))
+            if not is_mark or (column in keys and not TOTAL.fullmatch(text)):
+                raise Invalid(f"{name}, row {record.number}: {column} {value}.")
+        if earlier := records.get(record.key):
+            raise Invalid(
+                f"{name}, rows {earlier.number} and {record.number}: both have the key "
+                f"{_label(record, check)}. Add a key column that tells them apart."
+            )
+        records[record.key] = record
+    return {**check, "standard": hasattr(format_of(name), "KEYS")}, records
+
+
+def submitted(
+    data: bytes, name: str, check: Settings, want: dict[Hashable, Record]
+) -> list[Record]:
+    names = [column["name"] for column in check["columns"]]
+    table = without_units(read_table(data, name, expect=names, sheet=check.get("sheet", "")))
+    if check.get("any_headings"):
+        table = _headed_as(table, names, list(want.values())[:SAMPLE])
+    records = _keyed(records_of(table, name, check), check)
+    totals = {table.row_numbers[index] for index in total_rows(table)}
+    if not _key_names(check) and len(records) > len(want):
+        return _keyed([record for record in records if record.number not in totals], check)
+    return [
+        record
+        for record in records
+        if record.key in want or not (check.get("allow_extra") or record.number in totals)
+    ]
+
+
 def fault(column: Settings, got: Record, want: Record) -> str:
     """What is wrong with one cell, or ""."""
     name, tolerance = column["name"], column.get("tolerance", {})
@@ -199,7 +290,73 @@ def _keys(table: Table, columns: list[dict[str, Any]]) -> Sequence[dict[str, Any
     return []
 
 
-def keyed_by_content(records: list[Record], columns: Sequence[Settings]) -> Iterator[Record]:
+def _keyed(records: list[Record], check: Settings) -> list[Record]:
+    if keys := _key_names(check):
+        # The word "Total" in a column of years or dates is a key like any other.
+        return [
+            record._replace(key=tuple(folded(record.texts[name]) for name in keys))
+            if any(type(record.values[name]) is Invalid for name in keys)
+            else record
+            for record in records
+        ]
+    if check.get("any_order"):
+        return list(_keyed_by_content(records, check["columns"]))
+    return [record._replace(key=index) for index, record in enumerate(records)]
+
+
+def _headed_as(table: Table, names: list[str], want: list[Record]) -> Table:
+    """Each missing heading is given to the spare column that holds the most of its values."""
+
+    def rough(text: str) -> str:
+        return folded(text) if (value := number(text)) is None else f"{float(value):.2g}"
+
+    spare = [column for column in table.columns if column not in map(table.column, names)]
+    renamed = {}
+    for name in [name for name in names if table.column(name) is None][: len(spare)]:
+        wanted = {rough(record.texts[name]) for record in want}
+        best = max(spare, key=lambda c: len(wanted & {rough(r[c]) for r in table.rows[:SAMPLE]}))
+        renamed[best] = name
+        spare.remove(best)
+    return table._replace(
+        columns=[renamed.get(column, column) for column in table.columns],
+        rows=[{renamed.get(key, key): cell for key, cell in row.items()} for row in table.rows],
+    )
+
+
+def _key_names(check: Settings) -> list[str]:
+    return [column["name"] for column in check["columns"] if column.get("key")]
+
+
+def _label(record: Record, check: Settings) -> str:
+    label = ", ".join(record.texts[name][:40] or "blank" for name in _key_names(check))
+    return label or f"the reference's row {record.number}"
+
+
+def _out_of_order(
+    keys: list[Hashable], want: dict[Hashable, Record], by: list[str]
+) -> list[Hashable]:
+    """The fewest rows that must move: all but a longest run that is in the reference's order."""
+    ranks, rank, last = {}, 0, None
+    for key, record in want.items():
+        tie = [record.values[name] for name in by] or [key]
+        ranks[key] = rank = rank + (tie != last)
+        last = tie
+    ends: list[int] = []
+    lengths = []
+    for key in keys:
+        place = bisect_right(ends, ranks[key])
+        ends[place : place + 1] = [ranks[key]]
+        lengths.append(place + 1)
+    moved, needed = [], len(ends)
+    for key, length in zip(reversed(keys), reversed(lengths), strict=True):
+        if length == needed:
+            needed -= 1
+        else:
+            moved.append(key)
+    return moved[::-1]
+
+
+def _keyed_by_content(records: list[Record], columns: Sequence[Settings]) -> Iterator[Record]:
     """For rows with no key: the nth of those that agree in all but their inexact numbers."""
     loose = [column["name"] for column in columns if column.get("tolerance")]
     seen: Counter[Hashable] = Counter()
