@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import engine
-from engine import formats
+from engine import formats, shapes
 from engine.builder.spec import GraderSpec
 from engine.grading.work import in_archive
 from engine.specs.settings import BaseCheck
@@ -20,6 +20,8 @@ ROOT = Path(engine.__file__).parent.parent
 # The registry finds these by name, so no import leads to them.
 READING = ("NAME", "SUFFIXES", "SHAPE", "KEYS", "MAX_BYTES", "read", "recognises")
 FALLBACKS = ("text", "delimited", "json")
+# An older one is often installed already, and lacks an option that the grader uses.
+OLDEST = {"chardet": ">=7.8"}
 Definition = tuple[str, str]
 
 
@@ -31,7 +33,11 @@ def modules_of(spec: GraderSpec) -> dict[str, str]:
 def libraries(spec: GraderSpec) -> list[str]:
     """What the grader needs beyond the standard library, by the names that pip knows."""
     needed = {name for check in _checks(spec) for name in check.needs}
-    return sorted(needed.union(*map(formats.libraries, _files(spec))))
+    return sorted(needed.union(shapes.LIBRARIES, *map(formats.libraries, _files(spec))))
+
+
+def requirements_file(spec: GraderSpec) -> str:
+    return "".join(f"{name}{OLDEST.get(name, '')}\n" for name in libraries(spec))
 
 
 def sources(spec: GraderSpec) -> dict[str, str]:

@@ -51,11 +51,10 @@ def build(task: TaskSource, spec: GraderSpec) -> dict[str, Path | bytes]:
     texts = {
         "task_card.json": json.dumps(card(task, spec), indent=2, ensure_ascii=False) + "\n",
         "main.py": _main(task, spec),
+        "requirements.txt": library.requirements_file(spec),
         **{f"prompts/{v.name}.md": render_prompt(task, spec, v) for v in task.variants},
         **{f"grading/{path}": text for path, text in library.sources(spec).items()},
     }
-    if needed := library.libraries(spec):
-        texts["requirements.txt"] = "\n".join(needed) + "\n"
     files |= {f"tasks/{task.task_id}/{path}": text.encode() for path, text in texts.items()}
     check_paths(files)
     return dict(sorted(files.items()))

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 from engine.formats import read_as, write
+from engine.formats.mesh import surface
 from engine.grading.work import Outcome, Settings, Work, reference_name
 from engine.shapes.geometry import Mesh
 from engine.specs import tolerances
@@ -26,7 +27,7 @@ class ShapeCheck(BaseCheck):
     heading = "A close shape"
     about = "A surface or point cloud (STL, OBJ or PLY) lies within a distance of yours."
     shapes = (Mesh,)
-    libraries = ("numpy", "scipy")
+    libraries = ("numpy", "scipy", "trimesh")
     has_parts = False
     perfect = 0
     scale_unit = ("distance", False)
@@ -91,7 +92,8 @@ def read_shape(data: bytes, name: str) -> Mesh:
 def _distance(source: Mesh, target: Mesh, allowed: float, worst: bool) -> float:
     from scipy.spatial import KDTree
 
-    points = _sample(source, PROBES)[0] if len(source.triangles) else source.points
+    # A shape's probes are among its own landmarks, so that it is at no distance from itself.
+    points = _sample(source)[0][:PROBES] if len(source.triangles) else source.points
     if worst and len(source.triangles):
         points = np.concatenate([points, np.unique(source.points, axis=0)])
     if len(target.triangles):
@@ -103,10 +105,11 @@ def _distance(source: Mesh, target: Mesh, allowed: float, worst: bool) -> float:
 
 def _to_surface(points: np.ndarray, target: Mesh, allowed: float) -> np.ndarray:
     """Distances to the triangles themselves, so that another mesh of one surface is at 0."""
+    # trimesh.proximity tries every triangle for a far point: gigabytes, if the units are wrong.
     from scipy.spatial import KDTree
 
     triangles = target.triangles
-    landmarks, owners = _sample(target, LANDMARKS)
+    landmarks, owners = _sample(target)
     corners, firsts = np.unique(target.points, axis=0, return_index=True)
     landmarks = np.concatenate([landmarks, triangles.mean(axis=1), corners])
     owners = np.concatenate([owners, np.arange(len(triangles)), firsts // 3])
@@ -123,32 +126,16 @@ def _to_surface(points: np.ndarray, target: Mesh, allowed: float) -> np.ndarray:
     return distances
 
 
-def _sample(shape: Mesh, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _sample(shape: Mesh) -> tuple[np.ndarray, np.ndarray]:
     """Points spread evenly over the surface, the same each time, and the triangle of each."""
-    a, b, c = shape.triangles.transpose(1, 0, 2)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1).cumsum()
-    # The first rows are the same for any count, so a shape's probes are among its own landmarks.
-    pick, u, v = np.random.RandomState(0).rand(count, 3).T
-    owners = np.searchsorted(areas, pick * areas[-1]).clip(max=len(areas) - 1)
-    outside = u + v > 1
-    u, v = (np.where(outside, 1 - share, share)[:, None] for share in (u, v))
-    return a[owners] + u * (b - a)[owners] + v * (c - a)[owners], owners
+    from trimesh.sample import sample_surface
+
+    return sample_surface(surface(shape), LANDMARKS, seed=0)
 
 
 def _to_triangles(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """The distance from each point, or from one, to each triangle."""
-    a, b, c = triangles.transpose(1, 0, 2)
-    normal = np.cross(b - a, c - a)
-    size = np.linalg.norm(normal, axis=1)
-    above, to_edges = size > 0, []
-    for start, end in ((a, b), (b, c), (c, a)):
-        edge, offset = end - start, points - start
-        above &= _dot(np.cross(edge, offset), normal) >= 0
-        along = (_dot(offset, edge) / np.maximum(_dot(edge, edge), 1e-200)).clip(0, 1)
-        to_edges.append(np.linalg.norm(offset - along[:, None] * edge, axis=1))
-    to_plane = abs(_dot(points - a, normal)) / np.maximum(size, 1e-200)
-    return np.where(above, to_plane, np.min(to_edges, axis=0))
+    from trimesh.triangles import closest_point
 
-
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)
+    points = np.broadcast_to(points, (len(triangles), 3))
+    return np.linalg.norm(closest_point(triangles, points) - points, axis=1)

@@ -12,6 +12,7 @@ from engine.shapes.decoding import storable
 from engine.shapes.folders import ZIP_MAGIC, open_zip
 
 # The part of an Office or OpenDocument file, what users call the field, and where its value is.
+# python-docx, python-pptx and openpyxl give the first two, and few of the rest.
 OFFICE_FIELDS = [
     (r"docProps/core\.xml|meta\.xml", "author", r"<(?:dc:|meta:initial-)creator\b[^>]*>([^<]+)"),
     (r"docProps/core\.xml", "last saved by", r"<(?:\w+:)?lastModifiedBy\b[^>]*>([^<]+)"),

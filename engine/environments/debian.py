@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from engine import shapes
 from engine.environments.steps import Log, require_tools, run_step
 from engine.environments.store import cached
 from engine.environments.wheels import Target, unpack_wheels
@@ -22,7 +23,9 @@ PACKAGES = ["ca-certificates", "procps", "python-is-python3", "python3"]
 USUAL = ["numpy", "openai", "openpyxl", "pillow", "pydantic", "pypdf", "python-docx", "scipy"]
 # With all that a built grader can import, so that none needs an environment of its own.
 LIBRARIES = sorted(
-    {*USUAL, "pypdfium2"}.union(*(getattr(form, "LIBRARIES", ()) for form in FORMATS.values()))
+    {*USUAL, *shapes.LIBRARIES, "pypdfium2"}.union(
+        *(getattr(form, "LIBRARIES", ()) for form in FORMATS.values())
+    )
 )
 SITE = f"/usr/local/lib/python{TARGET.python}/dist-packages"
 TASK_LIBRARIES = "/opt/fivegate/libraries"

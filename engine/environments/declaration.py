@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from engine.environments.containerfile import check_containerfile
 from engine.errors import Invalid
 from engine.hashing import hash_json
+from engine.shapes.decoding import encoding_of
 
 # By field, relative to the task's folder.
 FILES = {
@@ -83,9 +84,8 @@ class Declaration:
 
 
 def decode(data: bytes) -> str:
-    # Windows PowerShell saves `pip freeze > requirements.txt` as UTF-16.
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    """A stray byte in a comment refuses nothing."""
+    return data.decode(encoding_of(data), errors="replace")
 
 
 def _lines(what: str, text: str) -> list[str]:

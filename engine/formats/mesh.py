@@ -28,17 +28,20 @@ def read(data: bytes, name: str) -> Mesh:
 
 
 def write(shape: Mesh, like: bytes) -> bytes:
-    import numpy as np
     import trimesh
 
-    faces = np.arange(3 * len(shape.triangles)).reshape(-1, 3)
-    surface = trimesh.Trimesh(shape.triangles.reshape(-1, 3), faces, process=False)
-    data: Any = (surface if len(faces) else trimesh.PointCloud(shape.points)).export(
-        file_type=_kind(like)
-    )
+    whole = surface(shape) if len(shape.triangles) else trimesh.PointCloud(shape.points)
+    data: Any = whole.export(file_type=_kind(like))
     return data.encode() if isinstance(data, str) else data
 
 
+def surface(shape: Mesh) -> Any:
+    import trimesh
+
+    return trimesh.Trimesh(**trimesh.triangles.to_kwargs(shape.triangles), process=False)
+
+
 def _kind(data: bytes) -> str:
+    """trimesh must be told the kind, and the file that `write` imitates comes with no name."""
     is_stl = b"\0" in data[:200] or data.lstrip()[:5].lower() == b"solid"
     return "ply" if data.startswith(b"ply") else "stl" if is_stl else "obj"

@@ -16,7 +16,9 @@ from engine.shapes.values import PLAIN, UNCALCULATED, cell_text
 NAME = "an XLSX workbook"
 SUFFIXES = ("xlsx", "xlsm")
 SHAPE = Sheets
-LIBRARIES = ("formualizer", "python-calamine")
+LIBRARIES = ("formualizer", "openpyxl", "python-calamine")
+# calamine reads the cells. These find what it does not tell: how large a sheet is before it is
+# built in memory, and whether an empty cell is a formula with no result.
 SHEET_PART = re.compile(r"xl/(?:worksheets/)?[^/]*sheet[^/]*\.xml")
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</)')
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")

@@ -5,6 +5,9 @@ Each shape gives all its text, seen or not, through `passages()`.
 
 from typing import NamedTuple
 
+# What any grader may need to read text and dates, by pip's names.
+LIBRARIES = ("chardet", "python-dateutil")
+
 
 class Passage(NamedTuple):
     text: str

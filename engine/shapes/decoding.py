@@ -5,21 +5,14 @@ import re
 
 from engine.errors import Invalid
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]")
 # Western words never look like this. Cyrillic, Asian or Mac text read as Windows-1252 does.
-NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}|\ufffd|[a-z][ŽŠŸƒ†‡ˆ‰˜][a-z]")
+NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}|[a-z][ŽŠŸƒ†‡ˆ‰˜][a-z]")
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 UNSTORABLE = r"u0000|ud[89a-f][0-9a-f]{2}"
 JSON_ESCAPE = re.compile(rf"\\(?:ud[89ab]..\\ud[c-f]..|({UNSTORABLE})|.)", re.IGNORECASE)
-SAVE_AS_UTF8 = "Save it as UTF-8."
+UNKNOWN = "the encoding is not UTF-8, UTF-16 or Windows-1252"
 
 
 def decode(data: bytes, name: str) -> str:
@@ -40,11 +33,15 @@ def as_text(data: bytes) -> str | None:
 
 
 def encoding_of(data: bytes) -> str:
-    """The encoding in which to save this file's text again."""
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    is_utf8 = data.decode(errors="ignore").encode() == data
-    return _declared_encoding(data) or ("utf-8" if is_utf8 else "cp1252")
+    """UTF-8 where chardet names none: for binary data, or a short text full of control codes."""
+    # chardet takes 0.2 s to load, which each probe of an audit would spend again.
+    if b"\0" not in data and data.decode(errors="ignore").encode() == data:
+        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+    # charset-normalizer, held to the same encodings, reads "Zürich" in Windows-1252 as Chinese.
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
+    return codecs.lookup(found or "utf-8").name
 
 
 def line_end(text: str) -> str:
@@ -70,38 +67,22 @@ def storable_json(text: str) -> str:
 
 
 def _decode(data: bytes, name: str) -> str:
-    encoding = _declared_encoding(data)
     try:
-        return data.decode(encoding or "utf-8")
+        text = data.decode(encoding := encoding_of(data))
     except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        if encoding:
-            raise Invalid(
-                f"{name}, line {line}: this is not {encoding.upper()} text, as the start of the "
-                f"file is. {SAVE_AS_UTF8}"
-            ) from None
-    text = data.decode("cp1252", errors="replace")
-    if CONTROL.search(text):
-        return text
-    if UTF8_LETTER.search(data):
-        raise Invalid(f"{name}, line {line}: the file mixes two encodings. {SAVE_AS_UTF8}")
-    if odd := NOT_WESTERN.search(text):
-        line = text.count("\n", 0, odd.start()) + 1
-        raise Invalid(
-            f"{name}, line {line}: the encoding is not UTF-8, UTF-16 or Windows-1252. "
-            + SAVE_AS_UTF8
-        )
+        if CONTROL.search(data.decode("latin-1")):
+            raise Invalid(f"{name} is not a text file.") from None
+        raise _refusal(name, data[: error.start].count(b"\n"), UNKNOWN) from None
+    # Nearly any bytes are valid in Windows-1252, so a wrong reading shows only in the words.
+    if encoding == "cp1252" and not text.isascii():
+        if UTF8_LETTER.search(data):
+            escaped = data.decode(errors="surrogateescape")
+            line = re.split("[\udc80-\udcff]", escaped, maxsplit=1)[0].count("\n")
+            raise _refusal(name, line, "the file mixes two encodings")
+        if odd := NOT_WESTERN.search(text):
+            raise _refusal(name, text.count("\n", 0, odd.start()), UNKNOWN)
     return text
 
 
-def _declared_encoding(data: bytes) -> str | None:
-    for mark, encoding in MARKS:
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 with no mark shows itself by the zero in every other byte of Latin text.
-    even, odd = data[0:2000:2], data[1:2000:2]
-    if odd.count(0) > len(odd) / 2 and not even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and not odd.count(0):
-        return "utf-16-be"
-    return None
+def _refusal(name: str, lines_above: int, cause: str) -> Invalid:
+    return Invalid(f"{name}, line {lines_above + 1}: {cause}. Save it as UTF-8.")

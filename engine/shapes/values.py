@@ -16,9 +16,16 @@ EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 SIGNS = str.maketrans("−–’", "--'", "$€£¥₹")
 SWAP_MARKS = str.maketrans(",.", ".,")
 SLASH_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4})\b(.*)", re.A)
-YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})(?!\d)(.*)", re.A)
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?", re.A)
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# dateutil alone would take "May", "1.5" and "1.2.3" for dates, and "UTC+3" for three hours behind.
+WHOLE_DATE = re.compile(
+    r"(?:\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?([/.-])\d\d?\1\d{4}"
+    rf"|(?:\d\d?[ -]{MONTH}|{MONTH} \d\d?,)[ -]\d{{4}})"
+    r"(?:[T ]\d\d?:[\d:.]+ ?(?:[AP]M|Z|[-+][\d:]+)?)?",
+    re.A | re.I,
+)
 CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?")
-NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y"]
 # Fractions pass through binary floats and spreadsheets, which keep 15 digits.
 FLOAT_NOISE = Decimal("1e-14")
 
@@ -77,23 +84,13 @@ class Notation(NamedTuple):
     def date(self, text: str) -> datetime:
         if SERIAL_DATE.fullmatch(text):
             return DAY_ZERO + timedelta(seconds=round(float(text) * 86400))
-        iso = text
         if found := SLASH_DATE.fullmatch(text):
             day, month = int(found[1]), int(found[3])
             if self.day_first is None and day != month and max(day, month) <= 12:
                 raise Invalid(f"{quoted(text)} could be day or month first; write YYYY-MM-DD")
-            if month > 12 or (self.day_first is False and day <= 12):
-                day, month = month, day
-            iso = f"{found[4]}-{month:02}-{day:02}{found[5]}"
-        elif found := YEAR_FIRST.fullmatch(text):
-            iso = f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}{found[4]}"
-        if found:
-            with suppress(ValueError, OverflowError):
-                moment = datetime.fromisoformat(iso)
-                return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-        for pattern in NAMED_MONTHS:
-            with suppress(ValueError):
-                return datetime.strptime(text, pattern)
+        with suppress(ValueError, OverflowError):
+            moment = _moment(text, day_first=bool(found and self.day_first))
+            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
         raise Invalid(_not_a("date such as 2024-03-31", text))
 
 
@@ -124,8 +121,8 @@ def cell_text(value: Any) -> str:
 def same_moment(one: str, other: str) -> bool:
     """Whether both spell one date and time, as 2024-03-01T09:00Z and 2024-03-01 09:00 do."""
     with suppress(Invalid):
-        is_dated = YEAR_FIRST.match(one) and YEAR_FIRST.match(other)
-        return bool(is_dated) and Notation().date(one) == Notation().date(other)
+        is_dated = all(re.match(r"\d{4}[/.-]", text) for text in (one, other))
+        return is_dated and Notation().date(one) == Notation().date(other)
     return False
 
 
@@ -167,6 +164,16 @@ def folded(text: str, match_case: bool = False) -> str:
 
 def quoted(text: str) -> str:
     return f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'"
+
+
+def _moment(text: str, day_first: bool) -> datetime:
+    if ISO_DATE.fullmatch(text):  # 20 times as fast, which a long time series needs.
+        return datetime.fromisoformat(text)
+    if not WHOLE_DATE.fullmatch(text):
+        raise ValueError(text)
+    from dateutil.parser import parse
+
+    return parse(text, dayfirst=day_first)
 
 
 def _not_a(kind: str, text: str) -> str:

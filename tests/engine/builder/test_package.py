@@ -1,11 +1,16 @@
 import ast
 import json
 import sys
+from functools import cache
+from importlib import metadata
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from engine.builder import VariantSource, build
 from engine.errors import Invalid
+from engine.formats import format_of
 from engine.specs.source import content
 from tests.engine.builder import kinds
 from tests.engine.builder.kinds import FEE_TABLE, FEES, KINDS, MEMO, example
@@ -13,6 +18,8 @@ from tests.engine.builder.running import running
 from tests.engine.grading.files import workbook
 
 FOLDER = "tasks/samples/fees/"
+
+distributions = cache(metadata.packages_distributions)
 
 
 def files_in(folder):
@@ -35,23 +42,36 @@ def test_a_built_package_scores_right_wrong_and_empty_in_the_sandbox(name, tmp_p
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_package_imports_only_itself_and_what_it_declares(name):
-    files = build(*example(name))
-    declared = files.get(f"{FOLDER}requirements.txt", b"").decode().replace("pillow", "PIL").split()
+    task, spec = example(name)
+    files = build(task, spec)
+    readers = [format_of(check.file).__name__ for check in spec.checks if format_of(check.file)]
+    in_use = ("decoding.py", "values.py", *(f"/{each.rpartition('.')[2]}.py" for each in readers))
+
+    def statements(path, module):
+        """Elsewhere, an import inside a function serves a format or a setting that is not used."""
+        return ast.walk(module) if path.endswith(in_use) else module.body
+
+    lines = files[f"{FOLDER}requirements.txt"].decode().split()
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
     imported = {
         module.partition(".")[0]
         for path, source in files.items()
         if path.startswith(FOLDER) and path.endswith(".py")
-        for node in ast.parse(source).body
+        for node in statements(path, ast.parse(source))
         if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
         for module in [getattr(node, "module", None) or node.names[0].name]
     }
 
-    assert imported - sys.stdlib_module_names <= {"cua_bench", "grading", *declared}
+    outside = imported - sys.stdlib_module_names - {"cua_bench", "grading"}
+    assert {canonicalize_name(distributions()[module][0]) for module in outside} <= declared
 
 
 @pytest.mark.parametrize(
     ("name", "libraries", "readers"),
-    [("csv", "", []), ("workbook", "formualizer python-calamine", ["xlsx"])],
+    [
+        ("csv", "chardet>=7.8 python-dateutil", []),
+        ("workbook", "chardet>=7.8 formualizer openpyxl python-calamine python-dateutil", ["xlsx"]),
+    ],
 )
 def test_a_package_carries_only_the_formats_that_it_reads(name, libraries, readers):
     files = build(*example(name))

@@ -55,6 +55,12 @@ def test_hidden_sheets_are_read_for_a_scan_alone():
     assert all_text(saved(book), "book.xlsx", 99) == ("# Sheet\nid\t\t3\n# Staff\nsecret", True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["Zürich", "£", "café", "12 °C", "row\n" * 60_000 + "é"], ids=len)
+def test_one_letter_is_enough_to_tell_the_encoding(text, encoding):
+    assert read_plain(io.BytesIO(text.encode(encoding)), "notes.txt", 10**6) == text
+
+
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )

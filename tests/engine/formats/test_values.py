@@ -34,6 +34,33 @@ def test_other_cells_settle_what_a_comma_means():
         Notation.of(["1,234"], None).number("1,234")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2024-03-04 14:30", "2024-03-04T16:30+02:00", "2024/3/4 14:30", "3/4/2024 2:30 PM"),
+        *("4 Mar 2024 14:30", "March 4, 2024 14:30:00", "04-Mar-2024 14:30"),
+    ],
+)
+def test_a_moment_is_the_same_however_it_is_written(text):
+    assert Notation(day_first=False).date(text) == datetime(2024, 3, 4, 14, 30)
+
+
+def test_the_month_follows_a_leading_year_even_where_other_cells_start_with_the_day():
+    assert Notation(day_first=True).date("2024/3/4") == datetime(2024, 3, 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("May", "12", "1.5", "1.2.3", "10:30", "Mar 2024", "4 Mon 2024", "Sat 4, 2024"),
+        *("2024-13-01", "2024/13/1", "31/02/2024", "2024-03-04 09:00 UTC+3", "4/3/2024 9:00 EST"),
+    ],
+)
+def test_no_part_of_a_date_is_guessed(text):
+    with pytest.raises(Invalid, match="is not a date"):
+        Notation(day_first=True).date(text)
+
+
 def test_other_cells_settle_whether_the_day_comes_first():
     assert Notation.of(["31/01/2024"]).date("01/02/2024") == datetime(2024, 2, 1)
     assert Notation.of(["1/31/2024"]).date("01/02/2024") == datetime(2024, 1, 2)
