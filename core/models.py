@@ -2,6 +2,7 @@ from typing import IO, Any, NoReturn, Self
 
 from django.core.files.storage import default_storage
 from django.db import models
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from core.errors import Gone
@@ -22,8 +23,8 @@ class Immutable(models.Model):
         raise TypeError(f"A {self._meta.verbose_name} cannot be deleted.")
 
 
-class Policy(models.Model):
-    """One row of choices that admins make. Until it is saved, the defaults apply."""
+class Singleton(models.Model):
+    """A table of one row. Until that is saved, the defaults apply."""
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
 
@@ -37,6 +38,20 @@ class Policy(models.Model):
     @classmethod
     def load(cls) -> Self:
         return cls._default_manager.first() or cls()
+
+
+class Policy(Singleton):
+    """Choices that admins make. `workflow.policies` gives each its service, page and API."""
+
+    class Meta:
+        abstract = True
+
+    def choices(self) -> dict[str, Any]:
+        return model_to_dict(self)
+
+    @classmethod
+    def store(cls, **choices: Any) -> None:
+        cls._default_manager.update_or_create(pk=1, defaults=choices)
 
 
 class Blob(models.Model):

@@ -2,10 +2,10 @@ import uuid
 
 from django.db import models
 
-from core.models import Blob, Policy
+from core.models import Blob, Singleton
 
 
-class Installation(Policy):
+class Installation(Singleton):
     """What every process on this database must agree on."""
 
     # The name of an empty file in the file store, by which a process knows that it has that store.

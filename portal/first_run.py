@@ -20,13 +20,14 @@ from experts.api import AcceptSerializer, AccountSerializer, new_account
 from experts.auth import ApiView, sign_in
 from experts.forms import AcceptForm
 from experts.models import Invitation, User
-from qc import policy as qc
-from review import policy as review
+from qc.models import QcPolicy
+from review.models import ReviewPolicy
 
 
 def fit_quorums(team_size: int) -> None:
-    review.fit_to_team(team_size)
-    qc.fit_to_team(team_size)
+    """Ask for as many reviews and signatures as leave people free for the other gates."""
+    ReviewPolicy.store(quorum=1 if team_size <= 4 else 2 if team_size <= 8 else 3)
+    QcPolicy.store(quorum=1 if team_size <= 6 else 2)
 
 
 @transaction.atomic

@@ -11,7 +11,6 @@ from qc import queries as qc
 from releases import queries as releases
 from releases import takedowns
 from review import author_response
-from review import pages as review_pages
 from review import queries as review
 from trials import queries as trials
 from workflow import queries as submissions
@@ -34,6 +33,8 @@ EVENT_JOBS: dict[str, list[str]] = {
     "entered_quarantined": ["review.assign"],
     "entered_withdrawn": ["review.assign"],
     "people_changed": ["review.fill_seats", "qc.fill_seats", "operations.free_builds"],
+    "changed_ReviewPolicy": ["review.fill_seats"],
+    "changed_QcPolicy": ["qc.fill_seats"],
 }
 
 # What keeps a task at each stage.
@@ -59,7 +60,7 @@ TASK_TABS = [
     Tab("Edit", "submissions:edit", lambda a: a.task.is_editable and a.can_edit),
     Tab("Grader", "builder:task", lambda a: a.sees_hidden),
     Tab("Changes", "submissions:compare", lambda a: a.sees_hidden and a.task.revision_number > 1),
-    review_pages.TAB,
+    Tab("Review", "review:task", lambda a: a.sees_hidden),
     Tab("Implementation", "implementation:task", gate_reached),
     Tab("QC", "qc:task", qc.gate_reached),
     Tab("Trials", "trials:task", trials.tab_shown),

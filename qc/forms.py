@@ -5,7 +5,7 @@ from django import forms
 from core.forms import ProseField
 from implementation import packages
 from qc import faults, queries, seating
-from qc.models import BlindSolve, Check, Difference, QcPolicy
+from qc.models import BlindSolve, Check, Difference
 from workflow.access import Access
 from workflow.pages import MoveForm
 
@@ -144,10 +144,3 @@ class SettleForm(forms.Form):
 
 class OutsideGradeForm(forms.Form):
     archive = forms.FileField(label="Run folders", help_text="A zip or tar of the folder runs/.")
-
-
-class PolicyForm(forms.ModelForm[QcPolicy]):
-    class Meta:
-        model = QcPolicy
-        fields = ["quorum", "days", "blind_solves"]
-        widgets = {"blind_solves": forms.RadioSelect}

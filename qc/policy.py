@@ -1,21 +1,19 @@
-"""The admins' choices for the gate."""
+"""What admins choose for QC."""
 
-from typing import Any
+from django import forms
 
-from django.db import transaction
-
-from core.jobs import enqueue
-from experts.models import Role, User
 from qc.models import QcPolicy
 
 
-@transaction.atomic
-def update(*, by: User, **choices: Any) -> None:
-    by.require(Role.ADMIN)
-    QcPolicy.objects.update_or_create(pk=1, defaults=choices)
-    enqueue("qc.fill_seats")
+class PolicyForm(forms.ModelForm[QcPolicy]):
+    class Meta:
+        model = QcPolicy
+        fields = ["quorum", "days", "blind_solves"]
+        widgets = {"blind_solves": forms.RadioSelect}
 
 
-def fit_to_team(size: int) -> None:
-    """Ask for as many signatures as leave people free to write, review and build the task."""
-    QcPolicy.objects.update_or_create(pk=1, defaults={"quorum": 1 if size <= 6 else 2})
+PAGE = {
+    "form_class": PolicyForm,
+    "heading": "QC settings",
+    "lead": "These also apply to the tasks that are in QC now.",
+}

@@ -1,9 +1,11 @@
 from django.urls import include, path
 
+from qc import policy
 from qc.api import faults as faults_api
 from qc.api import gate as gate_api
 from qc.api import solves as solves_api
 from qc.views import faults, gate, solves
+from workflow import policies
 
 pages = [
     path("", gate.overview, name="task"),
@@ -57,7 +59,11 @@ app_name = "qc"
 urlpatterns = [
     path("tasks/<int:pk>/qc/", include(pages)),
     path("api/v1/public/faults/", faults_api.VisitorReport.as_view(), name="api_visitor_report"),
-    path("qc/settings/", gate.settings, name="settings"),
+    path("qc/settings/", policies.page, policy.PAGE, name="settings"),
     path("api/v1/tasks/<int:pk>/qc/", include(api_routes)),
-    path("api/v1/qc/settings/", gate_api.Settings.as_view(), name="api_settings"),
+    path(
+        "api/v1/qc/settings/",
+        policies.PolicyApi.as_view(form_class=policy.PolicyForm),
+        name="api_settings",
+    ),
 ]

@@ -13,8 +13,8 @@ from core.logs import LogView
 from core.models import Job
 from experts.auth import ApiView
 from experts.models import Role
-from releases import policy, proposed_release, publishing, queries
-from releases.models import Move, Proposal, RotationPolicy
+from releases import proposed_release, publishing, queries
+from releases.models import Move, Proposal
 from releases.public.api import ReleaseFileSerializer, ReleaseSerializer
 from releases.rotation import pool_queries
 from workflow.models import Task
@@ -105,12 +105,6 @@ class ReplanSerializer(serializers.Serializer[Any]):
     keep_pins = serializers.BooleanField(default=True)
 
 
-class RotationPolicySerializer(serializers.ModelSerializer[RotationPolicy]):
-    class Meta:
-        model = RotationPolicy
-        fields = policy.FIELDS
-
-
 class ProposedFileSerializer(ReleaseFileSerializer):
     is_reference = serializers.BooleanField()
 
@@ -176,16 +170,6 @@ class Replan(AdminView):
     def post(self, request: Request) -> Response:
         proposed_release.replan(by=self.user, **self.validated())
         return shown()
-
-
-class Policy(AdminView):
-    serializer_class = RotationPolicySerializer
-
-    def get(self, request: Request) -> Response:
-        return Response(self.get_serializer(RotationPolicy.load()).data)
-
-    def patch(self, request: Request) -> Response:
-        return Response(self.get_serializer(policy.update(by=self.user, **self.validated())).data)
 
 
 class Log(AdminView, LogView):

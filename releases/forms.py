@@ -1,8 +1,6 @@
 from django import forms
 
 from core.forms import ProseField
-from releases import policy
-from releases.models import RotationPolicy
 from workflow.models import Task
 
 
@@ -24,12 +22,6 @@ class AdjustForm(forms.Form):
         """Ticked `variant` boxes belong to the one task that is added."""
         names = forms.SelectMultiple().value_from_datadict(self.data, self.files, "variant")
         self.cleaned_data["variants"] = {t.pk: names for t in self.cleaned_data.get("add", ())}
-
-
-class PolicyForm(forms.ModelForm[RotationPolicy]):
-    class Meta:
-        model = RotationPolicy
-        fields = policy.FIELDS
 
 
 class PublishForm(forms.Form):

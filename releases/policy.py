@@ -1,11 +1,19 @@
-from typing import Any
+"""What admins choose for rotation."""
 
-from experts.models import Role, User
+from django import forms
+
 from releases.models import RotationPolicy
 
-FIELDS = ["share", "reserve", "max_age", "saturation", "anchors", "propose_every", "sweep_every"]
+
+class PolicyForm(forms.ModelForm[RotationPolicy]):
+    class Meta:
+        model = RotationPolicy
+        fields = ["share", "reserve", "max_age", "saturation", "anchors"]
+        fields += ["propose_every", "sweep_every"]
 
 
-def update(*, by: User, **choices: Any) -> RotationPolicy:
-    by.require(Role.ADMIN)
-    return RotationPolicy.objects.update_or_create(pk=1, defaults=choices)[0]
+PAGE = {
+    "form_class": PolicyForm,
+    "template": "releases/policy.html",
+    "done": "The policy is saved. It applies from the next plan on.",
+}

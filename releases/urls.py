@@ -1,10 +1,11 @@
 from django.urls import include, path
 
-from releases import api, views
+from releases import api, policy, views
 from releases.custody import api as custody_api
 from releases.custody import views as custody
 from releases.public import api as public_api
 from releases.public import views as public
+from workflow import policies
 
 LISTING = "releases/<int:number>/tasks/<str:domain>/<str:name>/"
 
@@ -32,7 +33,7 @@ admin_pages = [
     path("next/files/", views.files, name="files"),
     path("next/log/", views.log, name="log"),
     path("next/replan/", views.replan, name="replan"),
-    path("policy/", views.rotation_policy, name="policy"),
+    path("policy/", policies.page, policy.PAGE, name="policy"),
     path("canary/", custody.canary, name="canary"),
     path("exposure/", custody.exposures, name="exposures"),
     path("takedowns/", custody.takedown_log, name="takedowns"),
@@ -47,7 +48,7 @@ admin_routes = [
     path("next/publish/", api.Publish.as_view(), name="api_publish"),
     path("next/log/", api.Log.as_view(), name="api_log"),
     path("next/replan/", api.Replan.as_view(), name="api_replan"),
-    path("policy/", api.Policy.as_view(), name="api_policy"),
+    path("policy/", policies.PolicyApi.as_view(form_class=policy.PolicyForm), name="api_policy"),
     path("canary/", custody_api.Canary.as_view(), name="api_canary"),
     path("exposure/", custody_api.Exposures.as_view(), name="api_exposures"),
     path("takedowns/", custody_api.Takedowns.as_view(), name="api_takedowns"),

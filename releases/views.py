@@ -9,8 +9,8 @@ from core.logs import log_lines
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
-from releases import forms, policy, proposed_release, publishing, queries
-from releases.models import Move, Proposal, Release, RotationPolicy
+from releases import forms, proposed_release, publishing, queries
+from releases.models import Move, Proposal, Release
 from releases.rotation import pool_queries
 
 admin_only = role_required(Role.ADMIN)
@@ -86,15 +86,6 @@ def discard(request: Request) -> HttpResponse:
 def replan(request: Request) -> HttpResponse:
     press(request, proposed_release.replan, by=request.user, keep_pins="unpin" not in request.POST)
     return redirect("releases:next")
-
-
-@admin_only
-def rotation_policy(request: Request) -> HttpResponse:
-    form = bind(forms.PolicyForm, request, instance=RotationPolicy.load())
-    if attempt(form, policy.update, by=request.user):
-        messages.success(request, "The policy is saved. It applies from the next plan on.")
-        return redirect("releases:policy")
-    return render(request, "releases/policy.html", {"form": form})
 
 
 @admin_only

@@ -11,7 +11,6 @@ from review.models import (
     CRITERIA,
     Change,
     Confidence,
-    ReviewPolicy,
     Score,
     Thread,
     Verdict,
@@ -196,21 +195,3 @@ class ProfileForm(forms.Form):
 class AbsenceForm(forms.Form):
     first_day = forms.DateField(widget=forms.DateInput({"type": "date"}))
     last_day = forms.DateField(widget=forms.DateInput({"type": "date"}))
-
-
-class PolicyForm(forms.ModelForm[ReviewPolicy]):
-    double_blind = forms.BooleanField(
-        required=False, label="Hide authors' names from reviewers, engineers and QC"
-    )
-
-    class Meta:
-        model = ReviewPolicy
-        fields = [
-            "quorum",
-            "review_days",
-            "chair_days",
-            "max_open",
-            "automatic",
-            "require_expertise",
-        ]
-        help_texts = {"quorum": "A round that is already open keeps its number."}

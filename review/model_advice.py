@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from core.errors import Forbidden, Refused
 from core.jobs import Lease, enqueue
-from core.llm.client import configured_provider, why_unavailable
+from core.llm.client import why_unavailable
+from core.llm.provider import configured_provider
 from experts.models import User
 from review.models import CRITERIA, Advice
 from review.rounds import lock_round

@@ -1,32 +1,20 @@
-"""The admins' choices for the gate."""
+"""What admins choose for review."""
 
-from typing import Any
+from django import forms
 
-from django.db import transaction
-from django.forms import model_to_dict
-
-from core.jobs import enqueue
-from experts.models import Role, User
 from review.models import ReviewPolicy
-from workflow.models import SubmissionPolicy
 
 
-def current() -> dict[str, Any]:
-    return model_to_dict(ReviewPolicy.load()) | {
-        "double_blind": SubmissionPolicy.load().double_blind
-    }
+class PolicyForm(forms.ModelForm[ReviewPolicy]):
+    double_blind = forms.BooleanField(
+        required=False, label="Hide authors' names from reviewers, engineers and QC"
+    )
+
+    class Meta:
+        model = ReviewPolicy
+        fields = ["quorum", "review_days", "chair_days", "max_open", "automatic"]
+        fields += ["require_expertise"]
+        help_texts = {"quorum": "A round that is already open keeps its number."}
 
 
-@transaction.atomic
-def update(*, by: User, double_blind: bool | None = None, **choices: Any) -> None:
-    by.require(Role.ADMIN)
-    ReviewPolicy.objects.update_or_create(pk=1, defaults=choices)
-    if double_blind is not None:
-        SubmissionPolicy.objects.update_or_create(pk=1, defaults={"double_blind": double_blind})
-    enqueue("review.fill_seats")
-
-
-def fit_to_team(size: int) -> None:
-    """Ask for as many reviews as leave people free to write, chair, build and QC the task."""
-    quorum = 1 if size <= 4 else 2 if size <= 8 else 3
-    ReviewPolicy.objects.update_or_create(pk=1, defaults={"quorum": quorum})
+PAGE = {"form_class": PolicyForm, "heading": "Review settings"}

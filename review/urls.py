@@ -1,9 +1,11 @@
 from django.urls import include, path, re_path
 
+from review import policy
 from review.api import actions, rounds
 from review.api import chairing as chairing_api
 from review.api import preferences as preferences_api
 from review.views import chairing, preferences, task
+from workflow import policies
 
 EXPORT = r"^export\.(?P<extension>csv|xlsx)$"
 
@@ -34,7 +36,7 @@ pages = [
     path("preferences/", preferences.profile, name="profile"),
     path("absences/", preferences.add_absence, name="add_absence"),
     path("absences/<int:pk>/remove/", preferences.remove_absence, name="remove_absence"),
-    path("settings/", preferences.settings, name="settings"),
+    path("settings/", policies.page, policy.PAGE, name="settings"),
 ]
 task_api = [
     path("rounds/", rounds.Rounds.as_view(), name="api_rounds"),
@@ -67,7 +69,9 @@ api = [
     path("absences/<int:pk>/", preferences_api.RemoveAbsence.as_view(), name="api_absence"),
     path("filters/", preferences_api.SavedFilters.as_view(), name="api_filters"),
     path("filters/<int:pk>/", preferences_api.RemoveSavedFilter.as_view(), name="api_filter"),
-    path("settings/", preferences_api.Policy.as_view(), name="api_settings"),
+    path(
+        "settings/", policies.PolicyApi.as_view(form_class=policy.PolicyForm), name="api_settings"
+    ),
 ]
 
 app_name = "review"

@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.models import Policy
+from core.models import Singleton
 
 DEFAULT_TARGET = 10
 
@@ -77,7 +77,7 @@ class OnetLoad(models.Model):
         )
 
 
-class TaggerFiles(Policy):
+class TaggerFiles(Singleton):
     """The embedding model and its vectors as blobs, so that machines need no shared disk."""
 
     manifest = models.JSONField(default=dict)

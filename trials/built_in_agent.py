@@ -9,8 +9,9 @@ from django.db import transaction
 from core import blobs, jobs
 from core.errors import Invalid, Refused
 from core.jobs import Lease, enqueue
-from core.llm.client import configured_provider, why_unavailable
+from core.llm.client import why_unavailable
 from core.llm.models import ModelPolicy
+from core.llm.provider import configured_provider
 from engine.agent.loop import Agent, Caps
 from engine.runner import Grade, LoadFailed
 from experts.models import User

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from django.conf import settings
-
 from core.llm import spending
 from core.llm.models import CachedReply, ModelPolicy
 from core.llm.provider import (
@@ -19,6 +17,7 @@ from core.llm.provider import (
     NotServed,
     Provider,
     Reply,
+    configured_provider,
     parse_reply,
     reply_text,
     response_format,
@@ -29,14 +28,6 @@ T = TypeVar("T")
 
 MAX_REPLY_TOKENS = 4000
 RELAYED_OPTIONS = ("messages", "response_format", "seed", "stop", "temperature", "top_p")
-
-
-def configured_provider() -> Provider | None:
-    if not (settings.MODEL_URL and settings.MODEL_NAME):
-        return None
-    return Provider(
-        settings.MODEL_URL, settings.MODEL_NAME, settings.MODEL_KEY, settings.MODEL_TIMEOUT
-    )
 
 
 def why_unavailable(*, reference: bool = False) -> str:

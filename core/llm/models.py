@@ -1,10 +1,13 @@
 from decimal import Decimal
+from typing import Any
 
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from core.errors import Refused
+from core.llm.provider import configured_provider
 from core.models import Policy
 
 NOT_NEGATIVE = [MinValueValidator(Decimal(0))]
@@ -24,6 +27,23 @@ class ModelPolicy(Policy):
     output_price = models.DecimalField(
         max_digits=6, decimal_places=2, default=Decimal(15), validators=NOT_NEGATIVE
     )
+
+    def choices(self) -> dict[str, Any]:
+        provider = configured_provider()
+        allowed = provider is not None and self.allowed_url == provider.url
+        consent = {"allowed": allowed, "reference_allowed": allowed and self.reference_allowed}
+        return super().choices() | consent
+
+    @classmethod
+    def store(cls, **choices: Any) -> None:
+        choices, provider = cls.load().choices() | choices, configured_provider()
+        if (allowed := choices.pop("allowed")) and provider is None:
+            raise Refused(
+                "No model is set up. Set FIVEGATE_MODEL_URL and FIVEGATE_MODEL_NAME first."
+            )
+        choices["allowed_url"] = provider.url if allowed and provider else ""
+        choices["reference_allowed"] &= allowed
+        super().store(**choices)
 
     def price(self, input_tokens: int, output_tokens: int) -> Decimal:
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 10**6

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
 from core.errors import Invalid
@@ -150,3 +151,11 @@ def parse_reply(response: Body, shape: type[Reply]) -> Reply:
         return shape.model_validate_json(text.replace("\\u0000", ""))
     except ValidationError as error:
         raise ModelError("The model's reply was not in the form asked for. Try again.") from error
+
+
+def configured_provider() -> Provider | None:
+    if not (settings.MODEL_URL and settings.MODEL_NAME):
+        return None
+    return Provider(
+        settings.MODEL_URL, settings.MODEL_NAME, settings.MODEL_KEY, settings.MODEL_TIMEOUT
+    )

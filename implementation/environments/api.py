@@ -11,13 +11,9 @@ from core.errors import Refused
 from core.logs import LogView
 from core.models import Job
 from engine.environments.declaration import MOST_BYTES
-from engine.limits import KINDS
-from experts.auth import ApiView
-from experts.models import Role
 from implementation import packages
 from implementation.environments import queries, services
-from implementation.environments.models import Build, SandboxPolicy
-from implementation.environments.sandbox_choice import set_policy
+from implementation.environments.models import Build
 from workflow.api_base import TaskApiView
 
 
@@ -53,13 +49,6 @@ class RunLimitsSerializer(serializers.Serializer[Any]):
     output_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
     in_force = serializers.DictField(child=serializers.FloatField(), read_only=True)
     ceiling = serializers.DictField(child=serializers.IntegerField(), read_only=True)
-
-
-class SandboxPolicySerializer(serializers.ModelSerializer[SandboxPolicy]):
-    class Meta:
-        model = SandboxPolicy
-        fields = ["sandbox", "system_sandbox", "require_vm", *KINDS]
-        extra_kwargs = {name: {"required": True} for name in fields if name not in KINDS}
 
 
 class Environment(TaskApiView):
@@ -142,14 +131,3 @@ class CancelBuild(TaskApiView):
         services.cancel_build(build, by=self.user)
         build.job.refresh_from_db()
         return Response(EnvironmentBuildSerializer(build).data)
-
-
-class Policy(ApiView):
-    role = Role.ADMIN
-    serializer_class = SandboxPolicySerializer
-
-    def get(self, request: Request) -> Response:
-        return Response(SandboxPolicySerializer(SandboxPolicy.load()).data)
-
-    def put(self, request: Request) -> Response:
-        return Response(SandboxPolicySerializer(set_policy(by=self.user, **self.validated())).data)

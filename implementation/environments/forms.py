@@ -3,7 +3,6 @@ from django import forms
 from core.forms import ProseField
 from engine.environments.declaration import MOST_BYTES
 from engine.limits import KINDS, Kind
-from implementation.environments.models import SandboxPolicy
 
 
 def _code(label: str, help_text: str, rows: int) -> ProseField:
@@ -33,9 +32,3 @@ class LimitsForm(forms.Form):
     memory_mb = _limit(KINDS["memory_mb"])
     disk_mb = _limit(KINDS["disk_mb"])
     output_mb = _limit(KINDS["output_mb"])
-
-
-class SandboxPolicyForm(forms.ModelForm[SandboxPolicy]):
-    class Meta:
-        model = SandboxPolicy
-        fields = ["sandbox", "system_sandbox", "require_vm", *KINDS]

@@ -6,18 +6,8 @@ from core import blobs
 from core.errors import Invalid, Refused
 from engine.environments.declaration import FILES, MOST_BYTES, Declaration
 from engine.environments.support import sandboxes_for
-from experts.models import Role, User
 from implementation.environments.models import SandboxName, SandboxPolicy
 from implementation.models import Package, Run
-
-
-def set_policy(*, by: User, **choices: str | bool | int) -> SandboxPolicy:
-    by.require(Role.ADMIN)
-    policy = SandboxPolicy.load()
-    for name, choice in choices.items():
-        setattr(policy, name, choice)
-    policy.save()
-    return policy
 
 
 def declared_files(package: Package) -> dict[str, bytes]:

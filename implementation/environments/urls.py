@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from implementation.environments import api, views
+from implementation.environments import api, policy, views
+from workflow import policies
 
 pages = [
     path("", views.environment, name="task"),
@@ -22,7 +23,7 @@ api_routes = [
 app_name = "environments"
 urlpatterns = [
     path("tasks/<int:pk>/implementation/environment/", include(pages)),
-    path("admin/sandboxes/", views.policy, name="policy"),
+    path("admin/sandboxes/", policies.page, policy.PAGE, name="policy"),
     path("api/v1/tasks/<int:pk>/environment/", include(api_routes)),
-    path("api/v1/sandbox-policy/", api.Policy.as_view(), name="api_policy"),
+    path("api/v1/sandbox-policy/", policy.PolicyApi.as_view(), name="api_policy"),
 ]

@@ -1,18 +1,15 @@
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from core.logs import log_lines
 from core.pages import attempt, bind, paginate, press
 from engine.environments.debian import LIBRARIES
-from experts.auth import Request, role_required
-from experts.models import Role
+from experts.auth import Request
 from implementation import packages
 from implementation.environments import queries, services
-from implementation.environments.forms import DeclarationForm, LimitsForm, SandboxPolicyForm
-from implementation.environments.models import SandboxPolicy
-from implementation.environments.sandbox_choice import set_policy
+from implementation.environments.forms import DeclarationForm, LimitsForm
 from workflow.access import Access
 from workflow.models import Seat
 from workflow.pages import render_task, task_view
@@ -88,12 +85,3 @@ def cancel_build(request: Request, access: Access, build_id: int) -> HttpRespons
     build = queries.build_for(access, build_id)
     press(request, services.cancel_build, build, by=request.user)
     return redirect(build)
-
-
-@role_required(Role.ADMIN)
-def policy(request: Request) -> HttpResponse:
-    form = bind(SandboxPolicyForm, request, instance=SandboxPolicy.load())
-    if attempt(form, set_policy, by=request.user):
-        messages.success(request, "Saved. Runs that start from now on follow it.")
-        return redirect("environments:policy")
-    return render(request, "implementation/environments/policy.html", {"form": form})

@@ -6,14 +6,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.api import ProseField
-from experts.auth import ApiView
-from experts.models import Role
 from implementation import gate as implementation
 from implementation import packages
 from implementation.api import RunSerializer
 from implementation.models import Caveat
-from qc import gate, policy, queries, seating, services
-from qc.models import Check, QcPolicy
+from qc import gate, queries, seating, services
+from qc.models import Check
 from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
 from workflow.models import Seat, Stage
 
@@ -75,12 +73,6 @@ class QcAppointSerializer(MoveSerializer):
     role = serializers.ChoiceField(seating.KINDS, source="kind")
 
 
-class QcPolicySerializer(serializers.ModelSerializer[QcPolicy]):
-    class Meta:
-        model = QcPolicy
-        fields = ["quorum", "days", "blind_solves"]
-
-
 class Overview(TaskApiView):
     serializer_class = QcSerializer
 
@@ -138,15 +130,3 @@ class Rerun(TaskApiView):
     def post(self, request: Request, pk: int) -> Response:
         """Audit the package again."""
         return Response(RunSerializer(services.rerun(self.task, by=self.user)).data, status=201)
-
-
-class Settings(ApiView):
-    role = Role.ADMIN
-    serializer_class = QcPolicySerializer
-
-    def get(self, request: Request) -> Response:
-        return Response(self.get_serializer(QcPolicy.load()).data)
-
-    def patch(self, request: Request) -> Response:
-        policy.update(by=self.user, **self.validated())
-        return self.get(request)

@@ -2,18 +2,17 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.forms import BaseForm, model_to_dict
+from django.forms import BaseForm
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core.pages import attempt, bind, press
-from experts.auth import Request, role_required
-from experts.models import Role
+from experts.auth import Request
 from implementation import packages
-from qc import committee, evidence, faults, forms, gate, policy, queries, seating, services, solves
-from qc.models import Difference, Fault, QcPolicy
+from qc import committee, evidence, faults, forms, gate, queries, seating, services, solves
+from qc.models import Difference, Fault
 from workflow.access import Access
 from workflow.models import Seat, Stage
 from workflow.pages import render_task, task_view
@@ -127,14 +126,3 @@ def appoint(request: Request, access: Access) -> HttpResponse:
 def replace(request: Request, access: Access, seat: int) -> HttpResponse:
     press(request, seating.replace, access.task, by=request.user, seat=seat)
     return redirect("qc:task", access.task.pk)
-
-
-@role_required(Role.ADMIN)
-def settings(request: Request) -> HttpResponse:
-    form = bind(forms.PolicyForm, request, initial=model_to_dict(QcPolicy.load()))
-    if attempt(form, policy.update, by=request.user):
-        messages.success(request, "The settings are saved.")
-        return redirect("qc:settings")
-    lead = "These also apply to the tasks that are in QC now."
-    context = {"form": form, "heading": "QC settings", "lead": lead, "button": "Save"}
-    return render(request, "form_page.html", context)

@@ -4,14 +4,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from core.api import ProseField
 from experts.auth import ApiView
-from experts.models import Role
-from review import policy, preferences
-from review.models import Absence, ReviewerProfile, ReviewPolicy, SavedFilter
+from review import preferences
+from review.models import Absence, ReviewerProfile, SavedFilter
 
 
 class ReviewerProfileSerializer(serializers.ModelSerializer[ReviewerProfile]):
@@ -76,33 +73,3 @@ class SavedFilters(SavedFilterView, generics.ListCreateAPIView[SavedFilter]):
 
 class RemoveSavedFilter(SavedFilterView, generics.DestroyAPIView[SavedFilter]):
     pass
-
-
-class ReviewPolicySerializer(serializers.ModelSerializer[ReviewPolicy]):
-    double_blind = serializers.BooleanField()
-
-    class Meta:
-        model = ReviewPolicy
-        fields = [
-            "quorum",
-            "review_days",
-            "chair_days",
-            "max_open",
-            "automatic",
-            "require_expertise",
-        ]
-        fields += ["double_blind"]
-
-
-class Policy(ApiView):
-    role = Role.ADMIN
-    serializer_class = ReviewPolicySerializer
-
-    def get(self, request: Request) -> Response:
-        return Response(self.get_serializer(policy.current()).data)
-
-    def patch(self, request: Request) -> Response:
-        serializer = self.get_serializer(data=request.data, partial=True)
-        serializer.is_valid(raise_exception=True)
-        policy.update(by=self.user, **serializer.validated_data)
-        return self.get(request)

@@ -1,6 +1,6 @@
 """Who can review, when, and how they came to be seated."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from core.models import Job, Policy
 from experts.models import User
-from workflow.models import Seat, Task
+from workflow.models import Seat, SubmissionPolicy, Task
 
 MAX_LOAD = 500
 
@@ -36,6 +36,15 @@ class ReviewPolicy(Policy):
     require_expertise = models.BooleanField(
         "leave a seat empty if no reviewer knows the task's subfield", default=False
     )
+
+    def choices(self) -> dict[str, Any]:
+        return super().choices() | SubmissionPolicy.load().choices()
+
+    @classmethod
+    def store(cls, **choices: Any) -> None:
+        if "double_blind" in choices:
+            SubmissionPolicy.store(double_blind=choices.pop("double_blind"))
+        super().store(**choices)
 
 
 class ReviewerProfile(models.Model):

@@ -6,9 +6,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from core.pages import attempt, bind
-from experts.auth import Request, role_required
-from experts.models import Role
-from review import forms, policy, preferences
+from experts.auth import Request
+from review import forms, preferences
 from review.models import ReviewerProfile
 
 
@@ -35,13 +34,3 @@ def add_absence(request: Request) -> HttpResponse:
 def remove_absence(request: Request, pk: int) -> HttpResponse:
     get_object_or_404(request.user.absences, pk=pk).delete()
     return redirect("review:profile")
-
-
-@role_required(Role.ADMIN)
-def settings(request: Request) -> HttpResponse:
-    form = bind(forms.PolicyForm, request, initial=policy.current())
-    if attempt(form, policy.update, by=request.user):
-        messages.success(request, "The settings are saved.")
-        return redirect("review:settings")
-    context = {"form": form, "heading": "Review settings", "button": "Save"}
-    return render(request, "form_page.html", context)

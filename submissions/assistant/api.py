@@ -8,11 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.api import JobSerializer, ProseField
-from core.llm.models import ModelPolicy
-from experts.auth import ApiView
-from experts.models import Role
 from submissions.api import DraftView
-from submissions.assistant import help_requests, policy, proposals
+from submissions.assistant import help_requests, proposals
 from submissions.assistant.models import Consultation, Proposal
 from submissions.serializers import DraftSerializer
 
@@ -47,14 +44,6 @@ class AskSerializer(serializers.Serializer[Any]):
 
 class AcceptProposalSerializer(serializers.Serializer[Any]):
     base = serializers.CharField()
-
-
-class ModelPolicySerializer(serializers.ModelSerializer[ModelPolicy]):
-    allowed = serializers.BooleanField()
-
-    class Meta:
-        model = ModelPolicy
-        fields = ["allowed", "reference_allowed", "monthly_cap", "input_price", "output_price"]
 
 
 class Consultations(DraftView, generics.ListAPIView[Consultation]):
@@ -104,17 +93,3 @@ class Dismiss(ProposalView):
     def post(self, request: Request, **route: int) -> Response:
         proposals.dismiss(self.get_object(), by=self.user)
         return Response(status=204)
-
-
-class Policy(ApiView):
-    role = Role.ADMIN
-    serializer_class = ModelPolicySerializer
-
-    def get(self, request: Request) -> Response:
-        return Response(self.get_serializer(policy.current()).data)
-
-    def patch(self, request: Request) -> Response:
-        sent = self.get_serializer(data=request.data, partial=True)
-        sent.is_valid(raise_exception=True)
-        policy.set_policy(by=self.user, **policy.current() | sent.validated_data)
-        return self.get(request)

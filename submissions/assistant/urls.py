@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from submissions.assistant import api, views
+from submissions.assistant import api, policy, views
+from workflow import policies
 
 pages = [
     path("", views.assistant, name="task"),
@@ -21,7 +22,11 @@ draft_api = [
 app_name = "assistant"
 urlpatterns = [
     path("tasks/<int:pk>/edit/assistant/", include(pages)),
-    path("admin/model/", views.model_settings, name="settings"),
+    path("admin/model/", policies.page, policy.PAGE, name="settings"),
     path("api/v1/tasks/<int:pk>/draft/", include(draft_api)),
-    path("api/v1/model-policy/", api.Policy.as_view(), name="api_policy"),
+    path(
+        "api/v1/model-policy/",
+        policies.PolicyApi.as_view(form_class=policy.PolicyForm),
+        name="api_policy",
+    ),
 ]

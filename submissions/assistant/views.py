@@ -1,15 +1,14 @@
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from core.llm.client import configured_provider, why_unavailable
+from core.llm.client import why_unavailable
 from core.llm.models import Charge, ModelPolicy
+from core.llm.provider import configured_provider
 from core.pages import attempt, bind, paginate, press
-from experts.auth import Request, role_required
-from experts.models import Role
-from submissions.assistant import forms, help_requests, policy, proposals
+from experts.auth import Request
+from submissions.assistant import forms, help_requests, proposals
 from submissions.assistant.models import Consultation, Proposal
 from submissions.pages import editor_view
 from workflow.access import Access
@@ -65,13 +64,3 @@ def decide(request: Request, access: Access, proposal: int) -> HttpResponse:
         done = press(request, proposals.accept, found, by=request.user, base=base)
     address = reverse("assistant:task", args=[access.task.pk])
     return redirect(f"{address}#proposal-{proposal}" if done else address)
-
-
-@role_required(Role.ADMIN)
-def model_settings(request: Request) -> HttpResponse:
-    form = bind(forms.PolicyForm, request, initial=policy.current())
-    if attempt(form, policy.set_policy, by=request.user):
-        messages.success(request, "Saved.")
-        return redirect("assistant:settings")
-    context = {"form": form, "provider": configured_provider(), "spending": policy.spending()}
-    return render(request, "submissions/assistant/settings.html", context)

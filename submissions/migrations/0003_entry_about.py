@@ -6,7 +6,8 @@ from django.db import migrations, models
 
 def find_whom_notes_name(apps: Apps, schema_editor: object) -> None:
     about_a_seat = models.Q(text__startswith="seated a ") | models.Q(text__regex="^took a.* away$")
-    for entry in apps.get_model("submissions", "Entry").objects.filter(about_a_seat):
+    entries = apps.get_model("submissions", "Entry").objects  # type: ignore[misc]
+    for entry in entries.filter(about_a_seat):
         if seat := entry.task.seats.filter(user__name=entry.note).first():
             entry.about_id = seat.user_id
         elif entry.task.seats.filter(user__email__endswith="@anonymised.invalid").exists():

@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from core.llm.client import configured_provider
+from core.llm.provider import configured_provider
 from submissions.checklist import advise
 from submissions.forms import DetailsForm
 from workflow.draft_needs import needs_of

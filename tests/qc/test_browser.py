@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from implementation import packages, runs, services
-from qc import policy
+from portal.first_run import fit_quorums
 from tests.factories import INPUT, REFERENCE, fresh, person, run_jobs
 from tests.implementation.factories import engineer_of, packaged_task
 from tests.qc.factories import seat_committee
@@ -21,7 +21,7 @@ def test_a_blind_solve_exposes_a_wrong_reference(page_for, transactional_db, tmp
     run_jobs("implementation.run")
     package = packages.current(task).hash
     services.hand_over(task, by=engineer_of(task), seen=Seen.of(task), package=package)
-    policy.fit_to_team(4)
+    fit_quorums(4)
     member, solver = page_for(*seat_committee(fresh(task))), page_for(person("expert"))
 
     member.goto(f"/tasks/{task.pk}/qc/")

@@ -2,7 +2,8 @@ import pytest
 
 from core.errors import Forbidden, Invalid, Refused, Stale
 from implementation import packages
-from qc import gate, policy, queries, services
+from portal.first_run import fit_quorums
+from qc import gate, queries, services
 from qc.models import QcPolicy
 from tests.factories import fresh, person
 from tests.implementation.factories import recorded_run, task_in_qc
@@ -45,7 +46,7 @@ def test_the_committee_leaves_out_authors_engineers_and_ties_and_prefers_the_sub
 
 
 def test_a_team_of_four_needs_one_signature():
-    policy.fit_to_team(4)
+    fit_quorums(4)
 
     assert queries.signoffs(admitted_task(person("expert", "admin"))).count() == 1
 

@@ -19,8 +19,8 @@ from hypothesis.stateful import (
 
 from core.errors import Invalid, Refused
 from qc import faults
-from releases import policy, proposed_release, publishing, takedowns
-from releases.models import Proposal
+from releases import proposed_release, publishing, takedowns
+from releases.models import Proposal, RotationPolicy
 from releases.pools import Pool, in_pool
 from tests.factories import fresh, person, run_jobs
 from tests.releases.factories import (
@@ -32,7 +32,7 @@ from tests.releases.factories import (
     through_gates,
     unzipped,
 )
-from workflow import revisions
+from workflow import policies, revisions
 from workflow.lifecycle import Seen
 from workflow.models import Stage, Variant
 
@@ -53,7 +53,7 @@ class Portal(RuleBasedStateMachine):
         super().__init__()
         self.savepoint = transaction.savepoint()
         self.admin, self.tasks = person("admin"), []
-        policy.update(by=self.admin, share=50, max_age=0)
+        policies.update(RotationPolicy, by=self.admin, share=50, max_age=0)
         # What was meant to go out, worked out from the drafts and not from any manifest.
         self.allowed, self.exposed, self.frozen = set(), set(), {}
 

@@ -1,8 +1,9 @@
 from core.models import Job
-from releases import policy, proposed_release
-from releases.models import Move, Proposal, Release
+from releases import proposed_release
+from releases.models import Move, Proposal, Release, RotationPolicy
 from tests.factories import run_jobs
 from tests.releases.factories import pool_task
+from workflow import policies
 
 
 def moves():
@@ -28,7 +29,7 @@ def test_the_schedule_proposes_once_tells_the_admins_and_never_publishes(admin):
     pool_task(), pool_task()
     proposed_release.propose_when_due()
     assert not Proposal.objects.exists()
-    policy.update(by=admin, propose_every=90)
+    policies.update(RotationPolicy, by=admin, propose_every=90)
 
     proposed_release.propose_when_due()
     run_jobs("releases.preview")

@@ -20,7 +20,7 @@ REVIEW = {
 
 
 def set_policy(**choices):
-    ReviewPolicy.objects.update_or_create(pk=1, defaults=choices)
+    ReviewPolicy.store(**choices)
 
 
 def assigned_task(author=None, **fields):

@@ -1,6 +1,6 @@
 import pytest
 
-from review import policy
+from portal.first_run import fit_quorums
 from tests.factories import fresh, person, run_jobs
 from tests.review.factories import REVIEW, assigned_task, review, seated
 
@@ -16,7 +16,7 @@ def test_a_team_of_four_needs_no_help_from_the_admin_who_is_the_author(api):
             [("expert", "reviewer", "admin"), ("reviewer",), ("reviewer", "qc"), ("engineer",)]
         )
     )
-    policy.fit_to_team(4)
+    fit_quorums(4)
     task = assigned_task(author)
     (reviewer,), (chair,) = seated(task, "reviewer"), seated(task, "chair")
     url, verdict = f"/api/v1/tasks/{task.pk}", SEEN | {"verdict": "accept", "summary": "Good."}

@@ -9,12 +9,13 @@ from django.test import Client
 from experts.models import User
 from experts.services import issue_token
 from qc.models import QcPolicy
-from releases import policy
+from releases.models import RotationPolicy
 from review.models import ReviewerProfile
 from tests.factories import fresh, person, submitted_task
 from tests.implementation.factories import task_in_qc
 from tests.releases.factories import own_files, pool_task
 from tests.review.factories import set_policy
+from workflow import policies
 from workflow.models import Task
 
 # Each file that `own_files` makes says which it is. An input has 1200, and a reference 2400.
@@ -37,7 +38,7 @@ class World:
         # The admin keeps the role and stays independent. The auditor only reads.
         self.admin, self.auditor = person("admin"), person("admin")
         ReviewerProfile.objects.create(user=self.auditor, max_open=0)
-        policy.update(by=self.admin, share=50, max_age=0)
+        policies.update(RotationPolicy, by=self.admin, share=50, max_age=0)
         team = [person(*roles) for roles in TEAM]
         self.tokens = {each.pk: issue_token(each, name="A script") for each in team}
 
