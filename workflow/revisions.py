@@ -1,5 +1,7 @@
 """Submitting: freezing the draft, and sending it to the gate that its changes touch."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.utils.text import slugify
 
@@ -11,21 +13,34 @@ from workflow.draft_needs import needs_of
 from workflow.drafts import draft_variants, list_as
 from workflow.history import record
 from workflow.lifecycle import Seen, lock, move
-from workflow.models import Revision, RevisionVariant, Stage, Task
+from workflow.models import Revision, RevisionVariant, Spec, Stage, Task, Variant
 
 # A change to one of these makes it other work than review accepted.
 REVIEWED_PARTS = ("description", "software", "deliverable")
+# The fields that every hash covers. Reviews and signatures name stored hashes, so this is frozen.
+VERSION_1 = {
+    *("title", "description", "inputs", "software", "deliverable", "evaluation", "grader_spec"),
+    *("subfield_id", "occupations", "hours", "rights", "rights_note", "no_personal_data"),
+}
 
 
 def draft_hash(task: Task) -> str:
     """The hash that a revision of the draft would have."""
-    return hash_json(
-        task.draft.own_fields()
-        | {
-            "occupations": sorted(task.draft.occupations.values_list("pk", flat=True)),
-            "variants": {variant.name: variant.hash for variant in draft_variants(task)},
-        }
-    )
+    return content_hash(task.draft, draft_variants(task))
+
+
+def content_hash(spec: Spec, variants: Iterable[Variant | RevisionVariant]) -> str:
+    """A field that came after version 1 counts only where it is not at its default.
+
+    So adding one changes no stored hash. Its default is then part of the format: never change it.
+    """
+    defaults = {field.attname: field.get_default() for field in Spec._meta.fields}
+    content = {
+        name: value
+        for name, value in (spec.own_fields() | spec.own_sets()).items()
+        if name in VERSION_1 or value != defaults.get(name, [])
+    }
+    return hash_json(content | {"variants": {variant.name: variant.hash for variant in variants}})
 
 
 def missing(task: Task) -> list[str]:
@@ -73,7 +88,8 @@ def freeze(task: Task, *, by: User | None, note: str = "") -> Revision:
         submitted_by=by,
         **task.draft.own_fields(),
     )
-    revision.occupations.set(task.draft.occupations.all())
+    for name, keys in task.draft.own_sets().items():
+        getattr(revision, name).set(keys)
     RevisionVariant.objects.bulk_create(
         RevisionVariant(
             revision=revision,

@@ -45,10 +45,12 @@ class Spec(models.Model):
         abstract = True
 
     def own_fields(self) -> dict[str, Any]:
-        """The spec's columns, as a revision copies and hashes them."""
-        names = ["title", *PARTS, "grader_spec", "subfield_id", "hours"]
-        names += ["rights", "rights_note", "no_personal_data"]
-        return {name: getattr(self, name) for name in names}
+        """The spec's columns, as a revision copies them."""
+        return {field.attname: getattr(self, field.attname) for field in Spec._meta.fields}
+
+    def own_sets(self) -> dict[str, list[Any]]:
+        keys = {field.name: getattr(self, field.name) for field in Spec._meta.many_to_many}
+        return {name: sorted(rows.values_list("pk", flat=True)) for name, rows in keys.items()}
 
     @property
     def stated(self) -> "Spec | Statement":
