@@ -10,7 +10,7 @@ from qc import gate as qc_gate
 from qc import queries as qc
 from releases import queries as releases
 from releases import takedowns
-from review import author_response
+from review import author_response, rounds
 from review import queries as review
 from trials import queries as trials
 from workflow import queries as submissions
@@ -45,6 +45,9 @@ BLOCKERS: dict[str, Callable[[Access], list[str]]] = {
     Stage.IMPLEMENTATION: gate.task_blockers,
     Stage.QC: qc_gate.task_blockers,
 }
+
+# How each gate fills its seats again once a conflict is declared or lifted.
+RESEAT: dict[str, Callable[[Task], None]] = {Stage.REVIEW: rounds.reseat, Stage.QC: qc_gate.advance}
 
 # What later gates need of a draft before it is submitted.
 DRAFT_CHECKS: list[Callable[[Task], list[str]]] = [builder.draft_needs, author_response.unanswered]

@@ -1,9 +1,6 @@
 """Who sits on a task's QC committee. Call what changes seats with the task locked."""
 
-from datetime import timedelta
-
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from core.errors import Forbidden
 from experts.models import User
@@ -11,10 +8,10 @@ from implementation.models import Package
 from qc import queries
 from qc.models import Fault, QcPolicy
 from review.availability import away, their_time
-from review.detection import record_ties, tied_to
 from review.models import ReviewPolicy
 from workflow import seats
 from workflow.access import Access, independent_people
+from workflow.conflicts import record_ties
 from workflow.models import Seat, Stage, Task
 
 Kind = Seat.Kind
@@ -90,10 +87,9 @@ def require_ruler(task: Task, user: User) -> None:
 
 def take_seat(task: Task, person: User, kind: Seat.Kind, round_: int | None = None) -> Seat:
     number = queries.round_of(task) if round_ is None else round_
-    due_at = timezone.now() + timedelta(days=QcPolicy.load().days)
     seats.end(task.seats.filter(user=person, kind=Kind.QC, round=WATCH))
     with their_time(person):
-        return seats.fill(task, person, kind, round=number, due_at=due_at)
+        return seats.fill(task, person, kind, round=number, days=QcPolicy.load().days)
 
 
 def seat(task: Task) -> None:
@@ -123,6 +119,6 @@ def keep_watch(task: Task, *, needed: bool = False) -> None:
 
 
 def _unseat_the_unfit(task: Task) -> None:
-    record_ties(task, tied_to([task.pk])[task.pk])
+    record_ties(task)
     seats.revoke(task.seats.open().filter(kind=Kind.QC).exclude(user__in=eligible(task)))
     seats.revoke(task.seats.open().filter(kind=Kind.SOLVER).exclude(user__in=blind(task)))

@@ -15,7 +15,6 @@ from core.blobs import Manifest
 from core.errors import Forbidden, Invalid, Refused
 from core.jobs import enqueue
 from experts.models import User
-from experts.services import notify
 from implementation import packages
 from implementation.builder import examples
 from implementation.outside_runs import services as outside_runs
@@ -91,7 +90,7 @@ def cancel(solve: BlindSolve, *, by: User) -> None:
     solve.state = State.CANCELLED
     solve.save(update_fields=["state"])
     held = task.seats.open().filter(pk=solve.seat_id or 0)
-    notify(User.objects.filter(seats__in=held), "qc/released", task=task)
+    seats.tell_released(task, held)
     seats.end(held)
     record(task, "cancelled a blind solve", by=by)
     gate.advance(task)

@@ -6,11 +6,12 @@ from statistics import fmean
 from django.utils import timezone
 
 from core.errors import Refused
+from core.jobs import enqueue
 from review.availability import their_time
-from review.detection import record_ties, tied_to
 from review.models import ReviewPolicy, Round, Verdict
 from review.models.rounds import WIDE_SPREAD
 from workflow import seats
+from workflow.conflicts import record_ties
 from workflow.lifecycle import Seen, lock
 from workflow.models import Seat, Stage, Task
 
@@ -30,9 +31,14 @@ def lock_round(task: Task, seen: Seen | None = None) -> Round:
         quorum=ReviewPolicy.load().quorum,
         opened_at=task.moved_at,
     )
-    record_ties(task, tied_to([task.pk])[task.pk])
+    record_ties(task)
     settle(round_)
     return round_
+
+
+def reseat(task: Task) -> None:
+    settle(lock_round(task))
+    enqueue("review.assign", task_id=task.pk)
 
 
 def settle(round_: Round) -> None:

@@ -19,3 +19,9 @@ def record(task: Task, text: str, *, by: User | None, **fields: Any) -> Entry:
 def moves(task: Task) -> QuerySet[Entry]:
     """The moves that stand: a quarantine that was lifted is none, nor is its lift."""
     return task.history.exclude(to_stage="").filter(undoes=None, undone_by=None)
+
+
+def record_for_committee(
+    task: Task, text: str, by: User, note: str = "", about: User | None = None
+) -> None:
+    record(task, text, by=by, note=note, about=about, audience=Entry.Audience.COMMITTEE)

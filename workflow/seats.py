@@ -1,7 +1,7 @@
 """Seats say whose turn it is. Call these inside a transaction that holds the task's lock."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db.models import F, QuerySet
 from django.urls import reverse
@@ -11,7 +11,7 @@ from core.errors import Forbidden, Refused
 from experts.models import User
 from experts.services import notify
 from workflow.access import independent_people, kinds_open_to
-from workflow.models import Conflict, Seat, Stage, Task
+from workflow.models import Seat, Stage, Task
 
 Kind = Seat.Kind
 
@@ -59,7 +59,7 @@ def fill(
     kind: Seat.Kind,
     *,
     round: int = 1,
-    due_at: datetime | None = None,
+    days: int | None = None,
     waiting: bool = True,
 ) -> Seat:
     """Seat an independent person and, unless they must wait for others, tell them."""
@@ -67,6 +67,7 @@ def fill(
         raise Refused(f"{user} is not independent of this task.")
     if task.seats.open().filter(user=user, kind=kind).exists():
         raise Refused(f"{user} already has that seat.")
+    due_at = timezone.now() + timedelta(days=days) if days else None
     seat = task.seats.create(user=user, kind=kind, round=round, due_at=due_at)
     if waiting:
         call(seat)
@@ -104,6 +105,10 @@ def end(seats: QuerySet[Seat]) -> None:
     seats.filter(ended_at=None).update(ended_at=timezone.now(), waiting_since=None)
 
 
+def tell_released(task: Task, seats: QuerySet[Seat]) -> None:
+    notify(User.objects.filter(pk__in=seats.values("user")), "released", task=task)
+
+
 def seal(task: Task) -> None:
     """The task leaves a gate: every seat there ends, and what was done from it stands."""
     end(judges := task.seats.exclude(kind=Kind.AUTHOR))
@@ -137,8 +142,3 @@ def revoke(seats: QuerySet[Seat]) -> None:
     revoked.update(revoked=True, paused=False)
     for seat in abandoned:
         open_vacancy(seat.task)
-
-
-def add_conflict(task: Task, user: User, *, reason: str) -> None:
-    Conflict.objects.get_or_create(task=task, user=user, defaults={"reason": reason})
-    revoke(task.seats.filter(user=user).exclude(kind=Kind.AUTHOR))

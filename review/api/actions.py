@@ -11,19 +11,11 @@ from rest_framework.response import Response
 from core.api import ProseField
 from core.autosave import Edit
 from experts.models import User
-from review import (
-    author_response,
-    conflicts,
-    decisions,
-    discussion,
-    model_advice,
-    queries,
-    reviews,
-    seating,
-)
+from review import author_response, decisions, discussion, model_advice, queries, reviews, seating
 from review.api.rounds import ChangeSerializer
 from review.models import Change, Confidence, Score, Thread, Verdict
 from submissions.serializers import AutosaveSerializer, OutcomeSerializer
+from workflow import conflicts
 from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
 from workflow.models import PARTS, Conflict
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from review.assignment.affinity import Profile, affinities
 from review.assignment.min_cost_flow import BARRED, match
 from review.availability import away, load_of, panel
-from review.detection import tied_to
 from review.models import Offer, ReviewerProfile, ReviewPolicy, Round
 from taxonomy.models import Crosswalk, Subfield
+from workflow.conflicts import tied_to
 from workflow.models import Conflict, Revision, Seat
 
 Kind = Seat.Kind

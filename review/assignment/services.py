@@ -8,17 +8,16 @@ from django.db.models import F, Q, QuerySet
 from core.errors import Refused, Stale
 from core.jobs import enqueue
 from experts.models import Role, User
-from experts.services import notify
 from review.availability import away, load_of
-from review.detection import record_ties, tied_to
 from review.models import Batch, Offer, ReviewPolicy, Round
 from review.rounds import lock_round, settle
 from review.seating import take_seat
 from review.visibility import chaired_rounds
 from workflow import seats
 from workflow.access import independent_people
-from workflow.history import record
-from workflow.models import Entry, Seat, Stage, Task
+from workflow.conflicts import record_ties, tied_to
+from workflow.history import record_for_committee
+from workflow.models import Seat, Stage, Task
 
 Kind = Seat.Kind
 
@@ -113,7 +112,7 @@ def _carry_out(offers: dict[int, list[Offer]], batch: Batch | None = None) -> No
             if batch and filled:
                 batch.seats.add(*filled)
                 round_.held = False
-                _log(round_, "filled seats in bulk", batch.made_by)
+                record_for_committee(round_.task, "filled seats in bulk", batch.made_by)
             settle(round_)
 
 
@@ -143,13 +142,8 @@ def _take_back(batch: Batch) -> None:
         with suppress(Refused), transaction.atomic():
             round_ = lock_round(task)
             taken = untouched.filter(task=task)
-            told = User.objects.filter(pk__in=taken.exclude(waiting_since=None).values("user"))
-            notify(told, "review/released", task=task)
+            seats.tell_released(task, taken.exclude(waiting_since=None))
             seats.revoke(taken)
             round_.held = True
-            _log(round_, "undid an assignment in bulk", batch.made_by)
+            record_for_committee(round_.task, "undid an assignment in bulk", batch.made_by)
             settle(round_)
-
-
-def _log(round_: Round, text: str, by: User) -> None:
-    record(round_.task, text, by=by, audience=Entry.Audience.COMMITTEE)

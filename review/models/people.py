@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from core.models import Job, Policy
 from experts.models import User
-from workflow.models import Seat, SubmissionPolicy, Task
+from workflow.models import Seat, SubmissionPolicy
 
 MAX_LOAD = 500
 
@@ -83,16 +83,6 @@ class Excusal(models.Model):
 
     seat = models.OneToOneField(Seat, models.PROTECT, primary_key=True, related_name="excusal")
     declined = models.BooleanField()
-
-
-class LiftedConflict(models.Model):
-    """An admin's word that a tie is no conflict, so that it is not found again."""
-
-    task = models.ForeignKey(Task, models.PROTECT, related_name="+")
-    user = models.ForeignKey(User, models.PROTECT, related_name="+")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["task", "user"], name="one_lifted_conflict")]
 
 
 class Offer(NamedTuple):

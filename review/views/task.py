@@ -16,7 +16,6 @@ from experts.auth import Request
 from experts.models import Role
 from review import (
     author_response,
-    conflicts,
     decisions,
     discussion,
     forms,
@@ -28,6 +27,7 @@ from review import (
 from review.models import Round
 from review.queries import RoundView
 from submissions.revision_diffs import compare
+from workflow import conflicts
 from workflow.access import Access
 from workflow.pages import MoveForm, render_task, task_view
 

@@ -11,7 +11,7 @@ from portal.cli import main
 from tests.exchange.trees import imported, task_files
 from tests.factories import person, run_jobs, seat, submitted_task
 from tests.implementation.factories import engineer_of, packaged_task
-from workflow import seats
+from workflow import conflicts
 from workflow.models import Exposure, Task
 
 pytestmark = pytest.mark.django_db
@@ -91,7 +91,7 @@ def test_an_export_closes_to_its_maker_with_the_task(web):
     run_jobs("exchange.export_ale")
     before = client.get(f"{url}archive/").status_code
 
-    seats.add_conflict(task, engineer, reason="A colleague")
+    conflicts.add(task, engineer, reason="A colleague")
 
     assert (before, client.get(f"{url}archive/").status_code) == (200, 404)
     assert web(person("admin")).get(url).status_code == 404

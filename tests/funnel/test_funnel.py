@@ -9,7 +9,7 @@ from funnel.gates import sourcing
 from review.models import Decision, Round
 from tests.factories import draft_task, person, submitted_task
 from tests.qc.factories import admitted_task
-from workflow import seats
+from workflow import conflicts
 from workflow.models import Entry, Task
 
 pytestmark = pytest.mark.django_db
@@ -40,7 +40,7 @@ def test_waits_are_of_tasks_at_the_gate_and_stays_of_those_that_left_it():
 def test_verdicts_are_counted_by_origin_and_pool_but_not_for_a_conflicted_admin(api, web):
     admin, conflicted = person("admin"), person("admin", "expert")
     give_verdict(admitted := admitted_task(), "strong_accept")
-    seats.add_conflict(admitted, conflicted, reason="A friend")
+    conflicts.add(admitted, conflicted, reason="A friend")
     Task.objects.filter(pk=submitted_task(conflicted).pk).update(origin="commissioned")
 
     whole, partial = (api(who).get("/api/v1/funnel/").json() for who in (admin, conflicted))

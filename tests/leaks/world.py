@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from tests import factories
-from workflow import seats
+from workflow import conflicts
 from workflow.history import record
 
 ADMINS = {"admin", "conflicted_admin"}
@@ -61,7 +61,7 @@ class World:
         }
 
     def conflict(self, task):
-        seats.add_conflict(task, self.people.conflicted_admin, reason="A colleague")
+        conflicts.add(task, self.people.conflicted_admin, reason="A colleague")
         return task
 
 

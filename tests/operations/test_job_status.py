@@ -9,7 +9,7 @@ from core.models import Job
 from core.uploads.models import Upload
 from operations.job_status import WITHHELD, prune
 from tests.factories import fresh, person, run_jobs, seat, submitted_task
-from workflow import seats
+from workflow import conflicts
 
 pytestmark = pytest.mark.django_db
 
@@ -44,7 +44,7 @@ def test_a_crash_is_shown_by_kind_alone_and_the_job_can_run_again(web, api, sett
 def test_a_refusal_is_read_only_by_admins_who_may_know_the_committee_and_the_reference(api):
     free, conflicted, solver = (person("admin") for _ in range(3))
     task = submitted_task(author := person("admin", "expert"))
-    seats.add_conflict(task, conflicted, reason="A colleague")
+    conflicts.add(task, conflicted, reason="A colleague")
     seat(task, solver, "solver")
 
     for job in (ended("failed", error="Why", task_id=task.pk), ended("failed", error="Why")):

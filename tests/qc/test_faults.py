@@ -9,7 +9,7 @@ from qc import faults, gate, queries
 from tests.factories import fresh, person
 from tests.implementation.factories import engineer_of, recorded_run, task_in_qc
 from tests.qc.factories import admit, admitted_task, seat_committee, sign
-from workflow import drafts, revisions, seats
+from workflow import conflicts, drafts, revisions
 from workflow.lifecycle import Seen
 from workflow.models import Stage
 
@@ -53,7 +53,7 @@ def test_an_open_report_holds_a_signed_task_back():
 def test_nobody_rules_on_a_task_that_they_wrote_built_or_are_in_conflict_with():
     author, engineer = person("expert", "admin"), person("engineer", "admin")
     task = admitted_task(author, engineer=engineer)
-    seats.add_conflict(task, friend := person("admin"), reason="A friend")
+    conflicts.add(task, friend := person("admin"), reason="A friend")
     fault = faults.raise_alarm(task, key="all_pass", text="Every agent passes.")
 
     for who in (author, engineer, friend, person("qc")):

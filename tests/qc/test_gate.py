@@ -8,7 +8,7 @@ from qc.models import QcPolicy
 from tests.factories import fresh, person
 from tests.implementation.factories import recorded_run, task_in_qc
 from tests.qc.factories import admitted_task, seat_committee, sign
-from workflow import seats
+from workflow import conflicts
 from workflow.lifecycle import Seen
 from workflow.models import Stage
 
@@ -36,7 +36,7 @@ def test_the_committee_leaves_out_authors_engineers_and_ties_and_prefers_the_sub
     author = person("expert", "qc", affiliation="Sample Bank")
     task = task_in_qc(author, engineer=person("engineer", "qc"))
     person("qc", affiliation="Sample Bank")
-    seats.add_conflict(task, person("qc"), reason="A friend")
+    conflicts.add(task, person("qc"), reason="A friend")
     person("qc", subfields=["1.1"])
     neighbour, peer = person("qc", subfields=["6.2"]), person("qc")
 
@@ -82,7 +82,7 @@ def test_a_signature_stops_counting_when_its_member_is_found_in_conflict():
     task = task_in_qc()
     first, second = seat_committee(task)
     sign(task, first)
-    seats.add_conflict(task, first, reason="A friend")
+    conflicts.add(task, first, reason="A friend")
 
     sign(task, second)
 

@@ -11,7 +11,6 @@ from implementation import packages
 from implementation import services as engineering
 from implementation.queries import sent_back
 from qc import faults, gate, queries, services
-from review import conflicts
 from review import queries as review_queries
 from tests.factories import accepted_task, fresh, person, run_jobs
 from tests.implementation.factories import add_package, engineer_of, recorded_run, task_in_qc
@@ -19,7 +18,7 @@ from tests.qc.factories import admit, admitted_task, seat_committee, sign
 from tests.qc.test_faults import on_watch, states
 from tests.review.conftest import case  # noqa: F401
 from tests.review.factories import decide, review
-from workflow import seats
+from workflow import conflicts
 from workflow.access import Access
 from workflow.lifecycle import Seen
 from workflow.models import Seat
@@ -153,7 +152,7 @@ def test_a_fault_that_was_mended_during_qc_is_closed_as_repaired(web):
 def test_a_later_conflict_takes_no_signature_from_an_admission():
     task = admitted_task()
 
-    seats.add_conflict(task, queries.members(task)[0].user, reason="A new colleague")
+    conflicts.add(task, queries.members(task)[0].user, reason="A new colleague")
 
     assert queries.signoffs(task).count() == 2
 

@@ -11,6 +11,7 @@ from tests.factories import fresh, person, run_jobs
 from tests.implementation.factories import task_in_qc
 from tests.qc.factories import seat_committee, sign, solve_in_hand
 from tests.review.factories import mail_to
+from workflow import conflicts
 from workflow.lifecycle import Seen
 from workflow.models import Stage
 
@@ -85,3 +86,20 @@ def test_a_member_who_has_not_signed_is_reminded():
     assert subject == f"Overdue: {task}"
     assert reverse("qc:task", args=[task.pk]) in body
     assert subject not in dict(mail_to(first))
+
+
+def test_a_tie_to_an_author_bars_an_appointment_as_it_does_in_review():
+    seat_committee(task := task_in_qc(author := person("expert")))
+    colleague, admin = person("qc", email=f"x{author.email}"), person("admin")
+
+    with pytest.raises(Refused, match="same e-mail domain"):
+        seating.appoint(task, by=admin, seen=Seen.of(task), email=colleague.email, kind="qc")
+
+
+def test_a_seat_that_a_declared_conflict_empties_is_filled_at_once():
+    first, second = seat_committee(task := task_in_qc())
+    third = person("qc")
+
+    conflicts.declare(task, by=first, reason="A friend.")
+
+    assert sitting(task) == [second, third]

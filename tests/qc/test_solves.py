@@ -15,7 +15,7 @@ from tests.engine.exchange.run_folders import probe_runs
 from tests.factories import INPUT, REFERENCE, fresh, person, run_jobs, seat
 from tests.implementation.factories import engineer_of, task_in_qc, zipped
 from tests.qc.factories import seat_committee, sign, solve_in_hand, upload
-from workflow import seats
+from workflow import conflicts, seats
 from workflow.lifecycle import Seen, lock
 from workflow.models import Stage
 
@@ -72,7 +72,7 @@ def test_a_solver_is_a_peer_who_could_never_have_seen_the_reference(task, member
     seat(task, declined := person("reviewer"), "reviewer")
     seats.revoke(task.seats.filter(user=declined))
     task.exposures.create(user=person("expert"), kind="export", what="A private set")
-    seats.add_conflict(task, person("expert"), reason="A friend")
+    conflicts.add(task, person("expert"), reason="A friend")
     person("admin", "expert")
     person("expert", subfields=["1.1"])
     peer = person("expert")

@@ -19,7 +19,7 @@ from tests.review.factories import (
     seated,
     set_policy,
 )
-from workflow import lifecycle, revisions, seats
+from workflow import conflicts, lifecycle, revisions
 from workflow.lifecycle import Seen
 from workflow.models import Draft, Stage, Task
 
@@ -69,7 +69,7 @@ def test_a_round_that_nobody_else_can_join_closes_only_on_purpose_and_on_record(
 
 def test_only_the_chair_or_an_independent_admin_decides(ready):
     conflicted, ready.author.is_admin = person("admin"), True
-    seats.add_conflict(ready.task, conflicted, reason="A friend")
+    conflicts.add(ready.task, conflicted, reason="A friend")
 
     for judge in (ready.first, ready.author, conflicted):
         with pytest.raises(Forbidden):

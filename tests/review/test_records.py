@@ -3,11 +3,12 @@
 import pytest
 
 from core.errors import Stale
-from review import chair_table, conflicts, decisions, discussion, seating
+from review import chair_table, decisions, discussion, seating
 from submissions.authors import add_coauthor
 from tests.factories import fresh, person, run_jobs
 from tests.review.factories import decide, mail_to, resubmit, review, seated
 from tests.review.test_visibility import reviewers, view
+from workflow import conflicts
 from workflow.lifecycle import Seen
 
 

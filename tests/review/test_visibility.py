@@ -6,7 +6,7 @@ from core.errors import Forbidden, Refused
 from review import author_response, decisions, discussion, queries, seating
 from tests.factories import fresh, person
 from tests.review.factories import decide, mail_to, review
-from workflow import seats
+from workflow import conflicts
 from workflow.access import Access
 from workflow.lifecycle import Seen
 
@@ -94,7 +94,7 @@ def test_nothing_that_an_interested_admin_can_count_moves_when_reviews_come_in(c
     admin.is_admin = True
     admin.save()
     if who == "conflicted":
-        seats.add_conflict(case.task, admin, reason="A friend")
+        conflicts.add(case.task, admin, reason="A friend")
     task = f"tasks/{case.task.pk}"
     urls = [f"{task}/", f"{task}/rounds/", f"{task}/history/", "review/statistics/"]
     urls += ["review/rounds/", f"review/rounds/?person={case.first.pk}", "review/export.csv"]

@@ -18,7 +18,7 @@ from qc import services as qc
 from releases import proposed_release, publishing, takedowns
 from releases.custody import private_sets
 from releases.models import Proposal
-from review import conflicts, decisions, discussion, seating
+from review import decisions, discussion, seating
 from submissions.authors import add_coauthor
 from tests.exchange.trees import imported, task_files
 from tests.factories import ACCOUNTANTS, fresh, person, run_jobs, submitted_task
@@ -31,7 +31,7 @@ from tests.walks.world import PATIENT, marks
 from trials import amendments, recording
 from trials.attempts import Attempt
 from trials.models import Placement, Trial
-from workflow import drafts, lifecycle, revisions
+from workflow import conflicts, drafts, lifecycle, revisions
 from workflow.lifecycle import Seen
 from workflow.models import Exposure, RevisionVariant, Stage, Task
 from workflow.outlet.model_clients import client_for

@@ -2,7 +2,7 @@ import pytest
 
 from core.errors import Refused
 from tests.factories import accepted_task, draft_task, fresh, person, seat, submitted_task
-from workflow import drafts, lifecycle, seats
+from workflow import conflicts, drafts, lifecycle
 from workflow.access import Access, judgeable_tasks, visible_tasks
 from workflow.models import Stage
 
@@ -31,7 +31,7 @@ def test_the_list_is_filtered_and_paged(web):
 
 def test_engineers_see_a_vacancy_but_not_its_reference_until_one_claims_it():
     task, engineer, conflicted = accepted_task(), person("engineer"), person("engineer")
-    seats.add_conflict(task, conflicted, reason="A colleague")
+    conflicts.add(task, conflicted, reason="A colleague")
 
     assert (list(visible_tasks(engineer)), list(visible_tasks(conflicted))) == ([task], [])
     assert not Access(task, engineer).sees_hidden
@@ -42,7 +42,7 @@ def test_engineers_see_a_vacancy_but_not_its_reference_until_one_claims_it():
 def test_a_conflict_takes_the_task_away_and_offers_it_again():
     task = accepted_task(engineer=(engineer := person("engineer")))
 
-    seats.add_conflict(task, engineer, reason="A colleague")
+    conflicts.add(task, engineer, reason="A colleague")
 
     assert list(visible_tasks(engineer)) == []
     assert task.seats.waiting().get().user is None

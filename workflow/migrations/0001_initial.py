@@ -1,5 +1,6 @@
 """The kernel's models began in `submissions`. This takes them over, with their rows."""
 
+from workflow.migrations._moving import take_over
 from typing import Any
 
 from django.apps.registry import Apps
@@ -7,34 +8,13 @@ from django.db import migrations
 from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
 
-OLD, NEW = "submissions", "workflow"
 MODELS = [
     *("task", "draft", "variant", "variantfile", "revision", "revisionvariant", "statement"),
     *("seat", "conflict", "entry", "exposure", "submissionpolicy"),
 ]
 
 
-class TakeOverModels(Operation):
-    """Changes only the state: the models' app, and every app's keys to them."""
 
-    def state_forwards(self, app_label: str, state: ProjectState) -> None:
-        vars(state).pop("apps", None)  # rendered again when next read
-        for name in MODELS:
-            model = state.models.pop((OLD, name))
-            model.app_label = NEW
-            model.options["db_table"] = f"{OLD}_{name}"
-            state.models[NEW, name] = model
-        for model in state.models.values():
-            for name, field in model.fields.items():
-                *_, args, options = field.deconstruct()
-                if options.get("to", "").startswith(f"{OLD}."):
-                    options["to"] = options["to"].replace(OLD, NEW, 1)
-                    model.fields[name] = type(field)(*args, **options)
-
-    def database_forwards(self, *args: Any, **kwargs: Any) -> None:
-        pass
-
-    database_backwards = database_forwards
 
 
 def drop_search_index(apps: Apps, schema_editor: Any) -> None:
@@ -45,12 +25,7 @@ def drop_search_index(apps: Apps, schema_editor: Any) -> None:
         schema_editor.execute("DROP TABLE IF EXISTS task_search")
 
 
-def relabel(old: str, new: str) -> Any:
-    def run(apps: Apps, schema_editor: Any) -> None:
-        kinds = apps.get_model("contenttypes", "ContentType").objects
-        kinds.filter(app_label=old, model__in=MODELS).update(app_label=new)
 
-    return run
 
 
 class Migration(migrations.Migration):
@@ -74,9 +49,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunPython(drop_search_index, drop_search_index),
-        migrations.RunPython(relabel(OLD, NEW), relabel(NEW, OLD)),
-        TakeOverModels(),
-        *(migrations.AlterModelTable(name, None) for name in MODELS),
+        *take_over("submissions", MODELS),
         migrations.RenameIndex("task", "workflow_ta_stage_4a76b7_idx", "submissions_stage_aeb5ba_idx"),
         migrations.RenameIndex("task", "workflow_ta_moved_a_169075_idx", "submissions_moved_a_1d5182_idx"),
     ]

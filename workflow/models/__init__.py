@@ -8,7 +8,14 @@ from workflow.models.content import (
     Variant,
     VariantFile,
 )
-from workflow.models.records import Conflict, Entry, Exposure, Seat, SubmissionPolicy
+from workflow.models.records import (
+    Conflict,
+    Entry,
+    Exposure,
+    LiftedConflict,
+    Seat,
+    SubmissionPolicy,
+)
 from workflow.models.task import Stage, Task
 
 __all__ = [
@@ -17,6 +24,7 @@ __all__ = [
     "Draft",
     "Entry",
     "Exposure",
+    "LiftedConflict",
     "Revision",
     "RevisionVariant",
     "Seat",

@@ -88,6 +88,16 @@ class Conflict(models.Model):
         constraints = [models.UniqueConstraint(fields=["task", "user"], name="one_conflict")]
 
 
+class LiftedConflict(models.Model):
+    """An admin's word that a tie is no conflict, so that it is not found again."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="+")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "user"], name="one_lifted_conflict")]
+
+
 class Entry(Immutable):
     """A line of a task's history. Its text names nobody: `Access.name` decides who is named."""
 

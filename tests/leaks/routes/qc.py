@@ -4,7 +4,7 @@ from qc import committee, faults, queries, solve_jobs, solves
 from tests.implementation.factories import task_in_qc
 from tests.leaks.world import INSIDERS, SEATED, call
 from tests.qc.factories import solve_in_hand, upload
-from workflow import seats
+from workflow import conflicts
 from workflow.lifecycle import lock
 from workflow.models import Seat
 
@@ -13,7 +13,7 @@ def plant(world):
     people = world.people
     task = world.rows.in_qc = world.task(task_in_qc, engineer=people.engineer)
     # Else the portal would seat them, as the next best QC member or solver.
-    seats.add_conflict(task, people.outsider, reason="A colleague")
+    conflicts.add(task, people.outsider, reason="A colleague")
     world.rows.qc_seat = committee.take_seat(task, people.qc, Seat.Kind.QC)
     secret = world.marker("ruling", INSIDERS)
     packages.current(task).caveats.create(kind="waiver", key="k", text=secret, reason=secret)

@@ -1,7 +1,7 @@
 from releases.custody import canaries, exposure
 from tests.factories import draft_task, person, run_jobs
 from tests.releases.factories import pool_task, release_of, unzipped
-from workflow import seats
+from workflow import conflicts
 from workflow.access import Access
 
 
@@ -16,7 +16,7 @@ def test_a_canary_is_found_though_it_was_wrapped_and_shouted(admin):
 
 def test_the_exposure_record_tells_a_conflicted_admin_of_no_judge(admin, api):
     task, conflicted = pool_task(), person("admin")
-    seats.add_conflict(task, conflicted, reason="A colleague")
+    conflicts.add(task, conflicted, reason="A colleague")
     judge = task.seats.filter(kind="qc").first().user
     Access(task, judge).read_hidden("reference/totals.csv")
 

@@ -7,11 +7,11 @@ from benchmarks._review_pool import measure
 from core.autosave import Edit
 from core.errors import Forbidden, Refused, Stale
 from core.jobs import enqueue
-from review import conflicts, preferences, queries, reviews, seating
+from review import preferences, queries, reviews, seating
 from review.assignment import bulk_previews, services
 from tests.factories import ACCOUNTING, draft_task, fresh, person, run_jobs, submitted_task
 from tests.review.factories import assigned_task, mail_to, review, seated, set_policy
-from workflow import seats
+from workflow import conflicts, seats
 from workflow.lifecycle import Seen
 
 pytestmark = pytest.mark.django_db

@@ -1,6 +1,6 @@
 import pytest
 
-from review.ties import Person, Ties, employers, organisation_domain
+from workflow.ties import Person, Ties, employers, organisation_domain
 
 
 @pytest.mark.parametrize(
