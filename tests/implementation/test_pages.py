@@ -29,7 +29,7 @@ def tab(client, task):
 
 
 def primary_actions(html):
-    return re.findall(r'class="(?:button )?primary"[^>]*>([^<]+)', html)
+    return re.findall(r'class="(?:button )?primary"[^>]*>\s*([^<]+?)\s*<', html)
 
 
 def sent_back(reason):
