@@ -80,6 +80,7 @@ def can_waive(finding: Finding) -> bool:
 
 
 def _is_behind_its_checks(package: Package) -> bool:
+    """Only a package that is as the builder made it: building again would undo an edit."""
     built = LatestPackage.objects.filter(package=package).exclude(built_from="").first()
     if not (built and package.revision):
         return False

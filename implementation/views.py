@@ -1,10 +1,6 @@
-from collections.abc import Callable
-
-from django import forms as django_forms
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core import blobs
@@ -16,27 +12,13 @@ from implementation.outdated_code import carried
 from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
 from workflow.models import Seat
-from workflow.pages import MoveForm, press_form, render_task, task_view
+from workflow.pages import MoveForm, form_page, press_form, render_task, task_view
 
 RUNS_SHOWN = 10
 
 
 def _back(access: Access) -> HttpResponse:
     return redirect("implementation:task", access.task.pk)
-
-
-def _form_page(
-    request: Request,
-    access: Access,
-    form: django_forms.Form,
-    service: Callable[..., object],
-    **words: str,
-) -> HttpResponse:
-    if attempt(form, service, access.task, by=request.user):
-        return _back(access)
-    cancel = reverse("implementation:task", args=[access.task.pk])
-    template = "workflow/task_form.html"
-    return render_task(request, access, template, form=form, cancel=cancel, **words)
 
 
 @task_view
@@ -84,25 +66,17 @@ def claim(request: Request, access: Access) -> HttpResponse:
 @task_view
 def hand_back(request: Request, access: Access) -> HttpResponse:
     form = bind(MoveForm, request, access=access)
-    if attempt(form, services.hand_back, access.task, by=request.user):
-        messages.success(request, "The task is on offer to the engineers again.")
-        return redirect("home")
-    return render_task(
-        request,
-        access,
-        "workflow/task_form.html",
-        form=form,
-        heading="Hand the task back",
-        lead="Its packages and runs are kept for the engineer who claims it next.",
-        button="Hand back",
-    )
+    words = {"heading": "Hand the task back", "button": "Hand back", "then": "home"}
+    words["lead"] = "Its packages and runs are kept for the engineer who claims it next."
+    words["done"] = "The task is on offer to the engineers again."
+    return form_page(request, access, form, services.hand_back, **words)
 
 
 @task_view
 def upload(request: Request, access: Access) -> HttpResponse:
     form = bind(forms.UploadForm, request)
     words = {"heading": "Upload a package", "button": "Upload"}
-    return _form_page(request, access, form, packages.upload, **words)
+    return form_page(request, access, form, packages.upload, **words)
 
 
 @require_POST
@@ -178,7 +152,7 @@ def run_badge(request: Request, access: Access, run_id: int) -> HttpResponse:
 def gap(request: Request, access: Access) -> HttpResponse:
     form = bind(forms.GapForm, request, access=access)
     words = {"heading": "Report a gap to the expert", "button": "Send it back"}
-    return _form_page(request, access, form, services.report_gap, **words)
+    return form_page(request, access, form, services.report_gap, **words)
 
 
 @require_POST

@@ -17,7 +17,7 @@ from trials import agents, amendments, forms, queries, result_imports
 from trials.attempts import Line, Outcome
 from trials.models import Merge, Trial, Upload
 from workflow.access import Access
-from workflow.pages import render_task, task_view
+from workflow.pages import render_form, task_view
 
 
 @role_required(Role.ADMIN)
@@ -145,4 +145,4 @@ def _form_page(
 ) -> HttpResponse:
     words: dict[str, Any] = {"heading": f"{verb} the result of trial {trial.pk}", "lead": lead}
     words |= {"button": verb, "cancel": trial.get_absolute_url()}
-    return render_task(request, access, "workflow/task_form.html", form=form, **words)
+    return render_form(request, access, form, **words)

@@ -17,7 +17,7 @@ from trials import built_in_agent, queries, regrading, tiers, trajectories
 from trials.forms import AttemptForm, MarkForm, PlacementForm, SuggestionsForm
 from trials.models import Placement, Tier
 from workflow.access import Access
-from workflow.pages import render_task, task_view
+from workflow.pages import render_form, render_task, task_view
 
 STEPS_A_PAGE = 100
 SUGGESTIONS_A_PAGE = 200
@@ -124,7 +124,7 @@ def task_tiers(request: Request, access: Access) -> HttpResponse:
     if attempt(form, tiers.confirm, by=request.user):
         return redirect("trials:task", access.task.pk)
     words = {"heading": "Tiers", "lead": "A variant may be in several.", "button": "Save the tiers"}
-    return render_task(request, access, "workflow/task_form.html", form=form, **words)
+    return render_form(request, access, form, **words)
 
 
 @role_required(Role.ADMIN)

@@ -9,7 +9,8 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from core.pages import attempt
 from experts.auth import Request
@@ -65,3 +66,36 @@ def press_form(request: Request, form: MoveForm, service: Callable[..., object])
     if not done:
         messages.error(request, " ".join(map(str, form.non_field_errors())) or "Reload the page.")
     return bool(done)
+
+
+def own_tab(request: Request, access: Access, anchor: str | None = None) -> str:
+    """The address of the task's tab in the app that serves this request."""
+    assert request.resolver_match
+    return reverse(
+        f"{request.resolver_match.namespace}:task", args=[access.task.pk], fragment=anchor
+    )
+
+
+def render_form(
+    request: Request, access: Access, form: forms.BaseForm, **words: Any
+) -> HttpResponse:
+    """A page that is one form. `words` are its `heading`, `button` and any `lead`."""
+    words.setdefault("cancel", own_tab(request, access))
+    return render_task(request, access, "workflow/task_form.html", form=form, **words)
+
+
+def form_page(
+    request: Request,
+    access: Access,
+    form: forms.BaseForm,
+    service: Callable[..., object],
+    *,
+    done: str = "",
+    then: str = "",
+    **words: Any,
+) -> HttpResponse:
+    """`render_form`, until `service(task, by=user, **fields)` succeeds."""
+    if not attempt(form, service, access.task, by=request.user):
+        return render_form(request, access, form, **words)
+    messages.success(request, done)  # Django drops an empty one
+    return redirect(then or own_tab(request, access))

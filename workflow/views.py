@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -9,7 +8,7 @@ from experts.models import Role
 from workflow import drafts, forms, lifecycle, queries
 from workflow.access import Access
 from workflow.models import Seat, Spec
-from workflow.pages import MoveForm, render_task, task_view
+from workflow.pages import MoveForm, form_page, render_task, task_view
 from workflow.seats import TURNS
 
 
@@ -50,32 +49,18 @@ def file(request: Request, access: Access, number: int, variant: str, path: str)
 @task_view
 def withdraw(request: Request, access: Access) -> HttpResponse:
     form = bind(forms.WithdrawForm, request, access=access)
-    if attempt(form, lifecycle.withdraw, access.task, by=request.user):
-        messages.success(request, "The task is withdrawn.")
-        return redirect(access.task)
-    return render_task(
-        request,
-        access,
-        "workflow/task_form.html",
-        form=form,
-        heading="Withdraw this task",
-        lead="Work on it stops, and it leaves the pool. What is already public stays public.",
-        button="Withdraw",
-        danger=True,
-    )
+    words = {
+        "heading": "Withdraw this task",
+        "button": "Withdraw",
+        "done": "The task is withdrawn.",
+    }
+    lead = "Work on it stops, and it leaves the pool. What is already public stays public."
+    return form_page(request, access, form, lifecycle.withdraw, lead=lead, danger=True, **words)
 
 
 @task_view
 def reopen(request: Request, access: Access) -> HttpResponse:
     form = bind(MoveForm, request, access=access)
-    if attempt(form, lifecycle.reopen, access.task, by=request.user):
-        return redirect(access.task)
-    return render_task(
-        request,
-        access,
-        "workflow/task_form.html",
-        form=form,
-        heading="Reopen this task",
-        lead="It becomes a draft again, and passes through every gate.",
-        button="Reopen",
-    )
+    words = {"heading": "Reopen this task", "button": "Reopen"}
+    lead = "It becomes a draft again, and passes through every gate."
+    return form_page(request, access, form, lifecycle.reopen, lead=lead, **words)

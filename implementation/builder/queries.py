@@ -159,6 +159,7 @@ def judged_examples(grader: Grader) -> list[Judged]:
 
 
 def lacks_examples(grader: Grader, package: Package | None) -> bool:
+    """Also of an edited or uploaded package, which the gate does not hold to the checks."""
     return package is not None and any(
         package.manifest.get(f"data/{package.slug}/{variant['name']}/examples/{path}") != hash_
         for variant in grader.source["variants"]

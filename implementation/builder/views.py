@@ -6,7 +6,6 @@ from django.forms import Form
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -30,7 +29,7 @@ from implementation.builder import (
 from implementation.builder.check_form import CheckForm
 from implementation.builder.graders import Grader
 from workflow.access import Access
-from workflow.pages import render_task, task_view
+from workflow.pages import form_page, render_task, task_view
 
 
 @task_view
@@ -148,19 +147,12 @@ def passing(request: Request, access: Access) -> HttpResponse:
     grader = Grader(access)
     grader.require_editable()
     form = bind(forms.PassingForm, request, initial=grader.stored | {"version": grader.version})
-    if attempt(form, services.declare_passing, access.task, by=request.user):
-        return _back(access)
-    return render_task(
-        request,
-        access,
-        "workflow/task_form.html",
-        form=form,
-        heading="Allow for the model's judgement",
-        lead="A model does not always answer alike. The audit allows for what you state here, "
-        "and QC signs it.",
-        button="Save",
-        cancel=reverse("builder:task", args=[access.task.pk]),
+    words = {"heading": "Allow for the model's judgement", "button": "Save"}
+    lead = (
+        "A model does not always answer alike. The audit allows for what you state here, "
+        "and QC signs it."
     )
+    return form_page(request, access, form, services.declare_passing, lead=lead, **words)
 
 
 @task_view

@@ -5,9 +5,8 @@ from django.http import HttpResponse
 from core.pages import bind
 from experts.auth import Request
 from qc import faults, forms
-from qc.views.gate import form_page
 from workflow.access import Access
-from workflow.pages import task_view
+from workflow.pages import form_page, task_view
 
 
 @task_view

@@ -1,11 +1,6 @@
-from collections.abc import Callable
-from typing import Any
-
 from django.contrib import messages
-from django.forms import BaseForm
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core.pages import attempt, bind, press
@@ -15,26 +10,7 @@ from qc import committee, evidence, faults, forms, gate, queries, seating, servi
 from qc.models import Difference, Fault
 from workflow.access import Access
 from workflow.models import Seat, Stage
-from workflow.pages import render_task, task_view
-
-
-def form_page(
-    request: Request,
-    access: Access,
-    form: BaseForm,
-    service: Callable[..., object],
-    *,
-    done: str,
-    then: str = "",
-    **words: Any,
-) -> HttpResponse:
-    """A page that is one form, for a service that takes the task."""
-    tab = reverse("qc:task", args=[access.task.pk])
-    if attempt(form, service, access.task, by=request.user):
-        messages.success(request, done)
-        return redirect(then or tab)
-    template = "workflow/task_form.html"
-    return render_task(request, access, template, form=form, cancel=tab, **words)
+from workflow.pages import form_page, render_task, task_view
 
 
 @task_view

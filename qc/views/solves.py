@@ -9,10 +9,9 @@ from core.pages import attempt, bind, press
 from experts.auth import Request
 from qc import committee, forms, outside_grading, queries, solves
 from qc.models import BlindSolve
-from qc.views.gate import form_page
 from workflow.access import Access
 from workflow.models import Stage
-from workflow.pages import render_task, task_view
+from workflow.pages import form_page, render_task, task_view
 
 
 @task_view

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms as django_forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -29,7 +28,7 @@ from review.queries import RoundView
 from submissions.revision_diffs import compare
 from workflow import conflicts
 from workflow.access import Access
-from workflow.pages import MoveForm, render_task, task_view
+from workflow.pages import MoveForm, form_page, own_tab, render_form, render_task, task_view
 
 
 @task_view
@@ -96,18 +95,6 @@ def _back(access: Access, anchor: str = "") -> HttpResponse:
     return redirect(reverse("review:task", args=[access.task.pk], fragment=anchor or None))
 
 
-def _alone(
-    request: Request,
-    access: Access,
-    form: django_forms.Form,
-    heading: str,
-    button: str,
-    **more: Any,
-) -> HttpResponse:
-    more |= {"heading": heading, "button": button, "cancel": _back(access)["Location"]}
-    return render_task(request, access, "workflow/task_form.html", form=form, **more)
-
-
 def _onward(request: Request, access: Access, done: str) -> HttpResponse:
     if "next" not in request.POST:
         messages.success(request, done)
@@ -124,7 +111,7 @@ def review(request: Request, access: Access) -> HttpResponse:
     form = bind(forms.ReviewForm, request, access=access)
     if attempt(form, reviews.submit_review, access.task, by=request.user):
         return _onward(request, access, "Your review is in.")
-    return _alone(request, access, form, "Your review", "Submit the review")
+    return render_form(request, access, form, heading="Your review", button="Submit the review")
 
 
 @task_view
@@ -139,19 +126,16 @@ def decide(request: Request, access: Access) -> HttpResponse:
         # Their text comes back under the reviews as they now are, which the next try will name.
         form.data = request.POST.dict() | {"reviews_hash": view.reviews_hash}
         return _tab(request, access, decision_form=form, reviews_changed=True)
-    return _alone(request, access, form, "Give the verdict", "Give the verdict")
+    return render_form(request, access, form, heading="Give the verdict", button="Give the verdict")
 
 
 @task_view
 def ask_for_response(request: Request, access: Access) -> HttpResponse:
     form = bind(MoveForm, request, access=access)
-    if attempt(form, decisions.ask_for_response, access.task, by=request.user):
-        messages.success(request, "The authors have the reviews, and are asked to respond.")
-        return _back(access)
+    words = {"heading": "Ask the authors to respond", "button": "Send the reviews"}
+    words["done"] = "The authors have the reviews, and are asked to respond."
     lead = "They will see each review's scores, vote and notes for the authors, and no names."
-    return _alone(
-        request, access, form, "Ask the authors to respond", "Send the reviews", lead=lead
-    )
+    return form_page(request, access, form, decisions.ask_for_response, lead=lead, **words)
 
 
 @task_view
@@ -172,7 +156,9 @@ def respond(request: Request, access: Access) -> HttpResponse:
             if "edit" in request.POST
             else _back(access)
         )
-    return _alone(request, access, form, "Answer the review", "Save the answers")
+    return render_form(
+        request, access, form, heading="Answer the review", button="Save the answers"
+    )
 
 
 @task_view
@@ -180,7 +166,7 @@ def start_thread(request: Request, access: Access) -> HttpResponse:
     form = bind(forms.ThreadForm, request, audiences=_latest(access).standing.writes_to)
     if started := attempt(form, discussion.start_thread, access.task, by=request.user):
         return _back(access, f"thread-{started.result.thread_id}")
-    return _alone(request, access, form, "Start a thread", "Post")
+    return render_form(request, access, form, heading="Start a thread", button="Post")
 
 
 @task_view
@@ -188,17 +174,16 @@ def reply(request: Request, access: Access, thread: int) -> HttpResponse:
     form = bind(forms.CommentForm, request)
     if attempt(form, discussion.reply, queries.thread_of(access, thread), by=request.user):
         return _back(access, f"thread-{thread}")
-    return _alone(request, access, form, "Reply", "Post")
+    return render_form(request, access, form, heading="Reply", button="Post")
 
 
 @task_view
 def decline(request: Request, access: Access) -> HttpResponse:
     form = bind(forms.DeclineForm, request, access=access)
-    if attempt(form, seating.decline, access.task, by=request.user):
-        messages.success(request, "You have declined. The seat goes to someone else.")
-        return redirect("home")
+    words = {"heading": "Decline this task", "button": "Decline", "then": "home"}
+    words["done"] = "You have declined. The seat goes to someone else."
     lead = "The task leaves your inbox, and is not offered to you again."
-    return _alone(request, access, form, "Decline this task", "Decline", lead=lead, danger=True)
+    return form_page(request, access, form, seating.decline, lead=lead, danger=True, **words)
 
 
 @task_view
@@ -206,10 +191,10 @@ def appoint(request: Request, access: Access) -> HttpResponse:
     request.user.require(Role.ADMIN)
     _latest(access).standing.require_chair()
     form = bind(forms.AppointForm, request, access=access)
-    if attempt(form, seating.appoint, access.task, by=request.user):
-        return _back(access, "seats")
+    words = {"heading": "Seat someone", "button": "Seat them"}
+    words["then"] = own_tab(request, access, "seats")
     lead = "Your choice overrides loads and absences. A new chair takes the place of the old one."
-    return _alone(request, access, form, "Seat someone", "Seat them", lead=lead)
+    return form_page(request, access, form, seating.appoint, lead=lead, **words)
 
 
 @task_view
@@ -224,13 +209,12 @@ def replace(request: Request, access: Access, seat: int) -> HttpResponse:
 def declare_conflict(request: Request, access: Access) -> HttpResponse:
     own = "other" not in request.GET and not access.is_author
     form = bind(forms.ConflictForm, request, own=own)
-    if attempt(form, conflicts.declare, access.task, by=request.user):
-        outcome = "You will not" if own else "Nobody with that address will"
-        messages.success(request, f"{outcome} judge this task, at any gate.")
-        return redirect("home") if own else _back(access)
-    heading = "Declare your conflict" if own else "Name someone who is in conflict"
+    outcome = "You will not" if own else "Nobody with that address will"
+    words = {"button": "Declare the conflict", "then": "home" if own else ""}
+    words["heading"] = "Declare your conflict" if own else "Name someone who is in conflict"
+    words["done"] = f"{outcome} judge this task, at any gate."
     lead = "Colleagues and recent co-authors are found without this. It is for any other tie."
-    return _alone(request, access, form, heading, "Declare the conflict", lead=lead)
+    return form_page(request, access, form, conflicts.declare, lead=lead, **words)
 
 
 @task_view
