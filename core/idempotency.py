@@ -90,4 +90,4 @@ def _refuse(status: int, code: str, message: str) -> HttpResponse:
 
 
 def _digest(purpose: str, *parts: str | bytes) -> bytes:
-    return salted_hmac(f"{__name__}.{purpose}", repr(parts), algorithm="sha256").digest()
+    return salted_hmac(f"core.idempotency.{purpose}", repr(parts), algorithm="sha256").digest()

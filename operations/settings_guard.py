@@ -53,7 +53,8 @@ def require_agreement(installation: Installation) -> None:
 
 
 def _key_digest() -> str:
-    return salted_hmac(__name__, "", algorithm="sha256").hexdigest()
+    # The digest is stored, so with another salt no existing installation would start.
+    return salted_hmac("portal.operations.installation", "", algorithm="sha256").hexdigest()
 
 
 def _unusable(error: Exception) -> Invalid:
