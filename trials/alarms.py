@@ -9,6 +9,7 @@ from decimal import Context, Decimal
 from core import blobs
 from core.models import Blob
 from engine.hashing import hash_json
+from engine.shapes.decoding import as_text
 from qc.faults import raise_alarm
 from qc.queries import live_variants
 from trials.models import Grading
@@ -60,11 +61,7 @@ def _agreeing(gradings: list[Grading], inputs: set[str]) -> list[Grading]:
 
 def _content(blob: Blob) -> str:
     """Alike for texts that differ in spacing, quotes, the order of rows or keys, or late digits."""
-    if blob.size > MAX_COMPARED:
-        return blob.hash
-    try:
-        text = blob.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
+    if blob.size > MAX_COMPARED or (text := as_text(blob.read())) is None:
         return blob.hash
     with suppress(ValueError, RecursionError):
         text = json.dumps(json.loads(text), sort_keys=True)
