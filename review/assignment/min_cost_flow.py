@@ -4,6 +4,9 @@ A network with an arc for every pair does not fit in memory for a large pool, an
 task's best reviewers leaves seats empty. So the flow is solved on a few promising pairs, its dual
 prices show which of the other pairs could improve it, and those join the next solve. When none
 could, the prices prove that the result is optimal over all pairs.
+
+OR-Tools is large, but SciPy has no min-cost flow, and HiGHS takes about ten times as long over the
+same networks (docs/benchmarks.md).
 """
 
 import math
