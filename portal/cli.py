@@ -14,6 +14,18 @@ from portal import commands
 def main(argv: list[str] | None = None) -> int:
     collect_rarely()
     argv = sys.argv[1:] if argv is None else argv
+    args = parser_for(argv).parse_args(argv)
+    try:
+        with scratch.own_folder():
+            return args.run(args)
+    except Invalid as error:
+        print(f"fivegate: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def parser_for(argv: list[str]) -> argparse.ArgumentParser:
     modules = {
         module.name.rstrip("_").replace("_", "-"): module.name
         for module in pkgutil.iter_modules(commands.__path__)
@@ -34,12 +46,4 @@ def main(argv: list[str] | None = None) -> int:
         )
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    args = parser.parse_args(argv)
-    try:
-        with scratch.own_folder():
-            return args.run(args)
-    except Invalid as error:
-        print(f"fivegate: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return parser
