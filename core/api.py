@@ -52,7 +52,7 @@ def _flatten(detail: Any, path: str = "") -> dict[str, list[str]]:
 
 
 class ProseField(serializers.CharField):
-    """The API's twin of `core.forms.ProseField`."""
+    """`core.forms.ProseField`, as the API takes it."""
 
     def __init__(self, *, max_length: int = MAX_TEXT, **kwargs: Any) -> None:
         kwargs.setdefault("allow_blank", "default" in kwargs or not kwargs.get("required", True))

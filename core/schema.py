@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drf_spectacular import openapi
 from drf_spectacular.types import OpenApiTypes
 
 from core.idempotency import HEADER, MAX_KEY
@@ -35,6 +36,11 @@ KEY = {
     "schema": {"type": "string", "maxLength": MAX_KEY},
     "description": "Repeating a request with the same key acts once.",
 }
+
+
+class AutoSchema(openapi.AutoSchema):
+    def get_request_serializer(self) -> Any:
+        return getattr(self.view, "body", None) or super().get_request_serializer()
 
 
 def add_common_parts(result: dict[str, Any], **kwargs: Any) -> dict[str, Any]:

@@ -9,17 +9,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
 from core.errors import Invalid
+from core.inputs import FormSerializer, from_form
 from core.logs import LogView
 from core.models import Job
 from core.schema import DOWNLOAD
-from exchange import exports, imports
+from exchange import exports, forms, imports
 from exchange.models import Export, Import, Outcome
 from experts.auth import ApiView
 from experts.models import Role
 from workflow.access import visible_tasks
-from workflow.models import Spec
 
 
 def texts() -> serializers.ListField:
@@ -39,13 +39,10 @@ class ImportLineSerializer(serializers.Serializer[Any]):
     notes = texts()
 
 
-class ImportTermsSerializer(serializers.Serializer[Any]):
-    stage = serializers.ChoiceField([stage.value for stage in imports.ENTRY_STAGES])
+class ImportTermsSerializer(FormSerializer):
+    form = forms.TermsForm
     # Nullable, or a form that leaves it out would be read as "never public".
     ever_public = serializers.BooleanField(allow_null=True, help_text="True is permanent.")
-    rights = serializers.ChoiceField(Spec.Rights.choices, default="", allow_blank=True)
-    rights_note = ProseField(default="")
-    no_personal_data = serializers.BooleanField(default=False)
 
     def validate_ever_public(self, answer: bool | None) -> bool:
         if answer is None:
@@ -69,10 +66,6 @@ class ImportDetailSerializer(ImportSerializer):
         fields = [*ImportSerializer.Meta.fields, "report"]
 
 
-class ImportUploadSerializer(serializers.Serializer[Any]):
-    archive = serializers.FileField(help_text="A zip or tar of an ALE tree.")
-
-
 class ExportSerializer(serializers.ModelSerializer[Export]):
     job = JobSerializer()
     sha256 = serializers.CharField(source="archive_id", allow_null=True)
@@ -81,14 +74,6 @@ class ExportSerializer(serializers.ModelSerializer[Export]):
     class Meta:
         model = Export
         fields = ["id", "format", "recipient", "job", "sha256", "left_out"]
-
-
-class NewExportSerializer(serializers.Serializer[Any]):
-    tasks = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=2**31), allow_empty=False
-    )
-    format = serializers.ChoiceField(Export.Format.choices, default=Export.Format.ALE.value)
-    recipient = serializers.CharField(max_length=200, default="", allow_blank=True)
 
 
 class ImportLog(ApiView, LogView):
@@ -110,11 +95,12 @@ class ImportView(ApiView):
 
 class Imports(ImportView, generics.ListAPIView[Import]):
     serializer_class = ImportSerializer
+    body = from_form(forms.UploadForm, "ImportUpload")
 
-    @extend_schema(request=ImportUploadSerializer, responses={202: ImportSerializer})
+    @extend_schema(responses={202: ImportSerializer})
     def post(self, request: Request) -> Response:
         """Upload a tree. When its job is done, its report is the preview."""
-        upload = imports.upload(by=self.user, **self.validated(ImportUploadSerializer))
+        upload = imports.upload(by=self.user, **self.validated())
         return Response(self.get_serializer(upload).data, status=202)
 
 
@@ -141,9 +127,18 @@ class ExportView(ApiView):
 
 
 class Exports(ExportView, generics.ListAPIView[Export]):
-    @extend_schema(request=NewExportSerializer, responses={202: ExportSerializer})
+    body = from_form(
+        forms.ExportForm,
+        "NewExport",
+        tasks=serializers.ListField(
+            child=serializers.IntegerField(min_value=1, max_value=2**31), allow_empty=False
+        ),
+        recipient={"default": "", "allow_blank": True},
+    )
+
+    @extend_schema(responses={202: ExportSerializer})
     def post(self, request: Request) -> Response:
-        fields = self.validated(NewExportSerializer)
+        fields = self.validated()
         wanted = set(fields.pop("tasks"))
         tasks = visible_tasks(self.user).filter(pk__in=wanted)
         if missing := wanted - set(tasks.values_list("pk", flat=True)):

@@ -25,7 +25,7 @@ class TermsForm(forms.Form):
     stage = forms.ChoiceField(
         label="Where do the new tasks enter?",
         help_text="Every one needs QC here before it can be released.",
-        choices=[(stage, STAGE_HELP[stage]) for stage in ENTRY_STAGES],
+        choices=[(stage.value, STAGE_HELP[stage]) for stage in ENTRY_STAGES],
         widget=forms.RadioSelect,
     )
     ever_public = forms.TypedChoiceField(
@@ -49,7 +49,7 @@ class TermsForm(forms.Form):
 class ExportForm(forms.Form):
     format = forms.ChoiceField(
         choices=Export.Format.choices,
-        initial=Export.Format.ALE,
+        initial=Export.Format.ALE.value,
         widget=forms.RadioSelect,
         help_text="Either holds the references and the grader, so each download is recorded.",
     )

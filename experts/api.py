@@ -7,17 +7,10 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import ProseField
-from experts import invitations, queries, services
+from core.inputs import IF_SENT, REQUIRED, from_form
+from experts import forms, invitations, queries, services
 from experts.auth import ApiView
 from experts.models import ApiToken, Invitation, Role, User, Vetting
-from taxonomy.models import Cluster, Subfield
-
-
-def subfields_field(**kwargs: Any) -> Any:
-    return serializers.PrimaryKeyRelatedField(
-        many=True, queryset=Subfield.objects.current(), pk_field=serializers.CharField(), **kwargs
-    )
 
 
 class RolesField(serializers.ListField):
@@ -25,9 +18,6 @@ class RolesField(serializers.ListField):
 
 
 class VettingSerializer(serializers.ModelSerializer[Vetting]):
-    subfields = subfields_field(allow_empty=False)
-    evidence = ProseField(default="")
-
     class Meta:
         model = Vetting
         fields = ["subfields", "years_of_experience", "affiliation", "evidence", "created_at"]
@@ -41,7 +31,6 @@ class ProfileSerializer(serializers.ModelSerializer[User]):
         model = User
         fields = ["id", "email", "name", "affiliation", "wants_credit", "roles", "subfields"]
         read_only_fields = ["email", "subfields"]
-        extra_kwargs = {"affiliation": {"default": ""}, "wants_credit": {"default": False}}
 
 
 class PersonSerializer(ProfileSerializer):
@@ -51,31 +40,15 @@ class PersonSerializer(ProfileSerializer):
         fields = [*ProfileSerializer.Meta.fields, "is_active", "advises", "vettings"]
 
 
-class RolesSerializer(serializers.Serializer[Any]):
-    roles = RolesField(allow_empty=False)
-    subfields = subfields_field()
-    advises = serializers.PrimaryKeyRelatedField(
-        many=True, queryset=Cluster.objects.current(), required=False
-    )
-
-
 class InvitationSerializer(serializers.ModelSerializer[Invitation]):
-    email = serializers.EmailField(max_length=254)
-    roles = RolesField(allow_empty=False)
-    subfields = subfields_field(required=False)
+    email = serializers.EmailField()
+    roles = RolesField()
 
     class Meta:
         model = Invitation
         fields = ["id", "email", "name", "affiliation", "roles", "subfields"]
         fields += ["token", "link", "expires_at"]
         read_only_fields = ["expires_at"]
-
-
-class AcceptSerializer(serializers.Serializer[Any]):
-    token = serializers.CharField(help_text="The last part of the link.")
-    name = serializers.CharField(max_length=150)
-    affiliation = serializers.CharField(max_length=200, default="", allow_blank=True)
-    password = serializers.CharField(max_length=200, trim_whitespace=False)
 
 
 class AccountSerializer(serializers.Serializer[Any]):
@@ -94,6 +67,10 @@ class SecretSerializer(serializers.Serializer[Any]):
     api_token = serializers.CharField(help_text="Shown once.")
 
 
+def link_token() -> serializers.CharField:
+    return serializers.CharField(help_text="The last part of the link.")
+
+
 def new_account(user: User) -> Response:
     account = {"user": user, "api_token": services.issue_token(user, name="First API token")}
     return Response(AccountSerializer(account).data, status=201)
@@ -101,6 +78,7 @@ def new_account(user: User) -> Response:
 
 class Me(ApiView):
     serializer_class = ProfileSerializer
+    body = from_form(forms.ProfileForm)
 
     def get(self, request: Request) -> Response:
         return Response(ProfileSerializer(self.user).data)
@@ -113,6 +91,7 @@ class Me(ApiView):
 class Tokens(ApiView, generics.ListAPIView[ApiToken]):
     queryset = ApiToken.objects.none()
     serializer_class = TokenSerializer
+    body = from_form(forms.TokenForm)
 
     def get_queryset(self) -> QuerySet[ApiToken]:
         return self.user.tokens.all()
@@ -145,10 +124,10 @@ class Person(ApiView, generics.RetrieveAPIView[User]):
     role = Role.ADMIN
     queryset = User.objects.all()
     serializer_class = PersonSerializer
+    body = from_form(forms.MemberForm, "Roles", subfields=REQUIRED, advises=IF_SENT)
 
-    @extend_schema(request=RolesSerializer)
     def put(self, request: Request, pk: int) -> Response:
-        services.set_roles(self.get_object(), by=self.user, **self.validated(RolesSerializer))
+        services.set_roles(self.get_object(), by=self.user, **self.validated())
         return self.retrieve(request)
 
 
@@ -163,6 +142,7 @@ class VetterView(ApiView):
 class Vettings(VetterView):
     queryset = User.objects.none()
     serializer_class = VettingSerializer
+    body = from_form(forms.VetForm, "Vetting")
 
     def get_queryset(self) -> QuerySet[User]:
         return queries.vettable(self.user)
@@ -176,6 +156,7 @@ class Vettings(VetterView):
 class Invitations(ApiView, generics.ListAPIView[Invitation]):
     role = Role.ADMIN
     serializer_class = InvitationSerializer
+    body = from_form(forms.InviteForm, "Invitation")
 
     def get_queryset(self) -> QuerySet[Invitation]:
         return Invitation.objects.open().exclude(invited_by=None).prefetch_related("subfields")
@@ -197,7 +178,7 @@ class InvitationDetail(ApiView, generics.DestroyAPIView[Invitation]):
 
 class Accept(ApiView):
     permission_classes = [AllowAny]
-    serializer_class = AcceptSerializer
+    body = from_form(forms.AcceptForm, token=link_token())
 
     @extend_schema(responses={201: AccountSerializer})
     def post(self, request: Request) -> Response:

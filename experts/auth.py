@@ -55,6 +55,8 @@ class ApiView(generics.GenericAPIView[Any]):
     """The base of every API route. With `role` set, only those who hold it get in."""
 
     role: Role | None = None
+    # The serializer of what is sent, as a rule from `core.inputs.from_form`.
+    body: Any = None
 
     @property
     def user(self) -> User:
@@ -67,7 +69,7 @@ class ApiView(generics.GenericAPIView[Any]):
 
     def validated(self, serializer_class: Any = None) -> dict[str, Any]:
         """The request's body, checked by the given serializer or else by the view's own."""
-        serializer = (serializer_class or self.get_serializer_class())(
+        serializer = (serializer_class or self.body or self.get_serializer_class())(
             data=self.request.data, context=self.get_serializer_context()
         )
         serializer.is_valid(raise_exception=True)

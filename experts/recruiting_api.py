@@ -10,40 +10,18 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import ProseField
-from experts import applications, invitation_lists, queries
-from experts.api import InvitationSerializer, RolesField, VetterView, subfields_field
+from core.inputs import api_field, from_form
+from experts import applications, forms, invitation_lists, queries
+from experts.api import InvitationSerializer, RolesField, VetterView
 from experts.auth import ApiView
-from experts.forms import MAX_APPLICATION_TEXT
 from experts.models import Application, Role, User
 
 
-class ApplySerializer(serializers.ModelSerializer[Application]):
-    years_of_experience = serializers.IntegerField(min_value=0, max_value=80)
-    subfields = subfields_field(allow_empty=False)
-    evidence = ProseField(max_length=MAX_APPLICATION_TEXT)
-    idea = ProseField(max_length=MAX_APPLICATION_TEXT, default="")
-
+class ApplicationSerializer(serializers.ModelSerializer[Application]):
     class Meta:
         model = Application
-        fields = ["name", "email", "affiliation", "years_of_experience", "subfields"]
-        fields += ["evidence", "idea"]
-
-
-class ApplicationSerializer(ApplySerializer):
-    class Meta(ApplySerializer.Meta):
-        fields = ["id", *ApplySerializer.Meta.fields, "state", "approved_subfields", "note"]
+        fields = ["id", *forms.ApplicationForm.base_fields, "state", "approved_subfields", "note"]
         fields += ["created_at", "decided_at"]
-
-
-class ApplicationApproveSerializer(serializers.Serializer[Any]):
-    subfields = subfields_field(allow_empty=False)
-    note = ProseField(default="")
-
-
-class ApplicationDeclineSerializer(serializers.Serializer[Any]):
-    note = ProseField(default="")
-    tell = serializers.BooleanField(default=True, help_text="Mail the applicant.")
 
 
 class UnvettedSerializer(serializers.ModelSerializer[User]):
@@ -52,17 +30,13 @@ class UnvettedSerializer(serializers.ModelSerializer[User]):
         fields = ["id", "name", "affiliation", "subfields", "joined_at"]
 
 
-class InvitationListSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(help_text="CSV, TSV or XLSX.")
-
-
 class InvitationRowSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField(help_text="As the spreadsheet shows it.")
     email = serializers.CharField()
     name = serializers.CharField()
     affiliation = serializers.CharField()
     roles = RolesField()
-    subfields = subfields_field()
+    subfields = api_field(forms.SubfieldsField())
     outcome = serializers.ChoiceField(["invite", "skip", "fault"])
     message = serializers.CharField()
 
@@ -78,7 +52,7 @@ class InvitationPreviewSerializer(InvitationTicketSerializer):
 
 class Apply(ApiView):
     permission_classes = [AllowAny]
-    serializer_class = ApplySerializer
+    body = from_form(forms.ApplicationForm, "Apply")
 
     @extend_schema(responses={202: None})
     def post(self, request: Request) -> Response:
@@ -100,7 +74,7 @@ class Applications(ApplicationView, generics.ListAPIView[Application]):
 
 
 class Approve(ApplicationView):
-    serializer_class = ApplicationApproveSerializer
+    body = from_form(forms.DecisionForm, "ApplicationApprove")
 
     @extend_schema(responses=ApplicationSerializer)
     def post(self, request: Request, pk: int) -> Response:
@@ -109,7 +83,12 @@ class Approve(ApplicationView):
 
 
 class Decline(ApplicationView):
-    serializer_class = ApplicationDeclineSerializer
+    body = from_form(
+        forms.DecisionForm,
+        "ApplicationDecline",
+        subfields=None,
+        tell=serializers.BooleanField(default=True, help_text="Mail the applicant."),
+    )
 
     @extend_schema(responses=ApplicationSerializer)
     def post(self, request: Request, pk: int) -> Response:
@@ -128,7 +107,7 @@ class Unvetted(VetterView, generics.ListAPIView[User]):
 class PreviewList(ApiView):
     role = Role.ADMIN
     parser_classes = [MultiPartParser]
-    serializer_class = InvitationListSerializer
+    body = from_form(forms.InvitationListForm, file={"help_text": "CSV, TSV or XLSX."})
 
     @extend_schema(responses=InvitationPreviewSerializer)
     def post(self, request: Request) -> Response:

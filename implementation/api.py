@@ -8,14 +8,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
+from core.inputs import from_form
 from core.logs import LogView
 from core.models import Job
 from core.schema import DOWNLOAD
 from engine.sandbox import SANDBOXES
-from implementation import packages, queries, runs, services
+from implementation import forms, packages, queries, runs, services
 from implementation.models import Package, Run
-from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
+from workflow.api_base import TaskAction, TaskApiView
 
 
 class PackageSerializer(serializers.ModelSerializer[Package]):
@@ -43,10 +44,6 @@ class RunDetailSerializer(RunSerializer):
         fields = [*RunSerializer.Meta.fields, "report"]
 
 
-class ArchiveSerializer(serializers.Serializer[Any]):
-    archive = serializers.FileField()
-
-
 class ContentSerializer(serializers.Serializer[Any]):
     content = serializers.FileField(allow_empty_file=True)
 
@@ -56,49 +53,40 @@ class StartRunSerializer(serializers.Serializer[Any]):
     sandbox = serializers.ChoiceField(SANDBOXES, required=False)
 
 
-class GapSerializer(MoveSerializer):
-    gap = ProseField()
-
-
-class HandoverSerializer(MoveSerializer):
-    package = serializers.CharField(help_text="The hash of the package.")
-
-
 def created(package: Package) -> Response:
     return Response(PackageSerializer(package).data, status=201)
 
 
 class Claim(TaskAction):
-    serializer_class = MoveSerializer
     service = services.claim
 
 
 class HandBack(TaskAction):
-    serializer_class = MoveSerializer
     service = services.hand_back
 
 
 class Gap(TaskAction):
-    serializer_class = GapSerializer
+    body = from_form(forms.GapForm)
     service = services.report_gap
 
 
 class Handover(TaskAction):
-    serializer_class = HandoverSerializer
+    body = from_form(forms.HandoverForm)
     service = services.hand_over
 
 
 class Packages(TaskApiView, generics.ListAPIView[Package]):
     queryset = Package.objects.none()
     serializer_class = PackageSerializer
+    body = from_form(forms.UploadForm, "Archive")
 
     def get_queryset(self) -> QuerySet[Package]:
         return queries.packages_for(self.access).select_related("revision").reverse()
 
-    @extend_schema(request=ArchiveSerializer, responses={201: PackageSerializer})
+    @extend_schema(responses={201: PackageSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Upload a zip or tar of an ALE bundle."""
-        fields = self.validated(ArchiveSerializer)
+        fields = self.validated()
         return created(packages.upload(self.task, by=self.user, **fields))
 
 

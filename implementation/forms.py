@@ -40,4 +40,4 @@ class GapForm(MoveForm):
 
 
 class HandoverForm(MoveForm):
-    package = forms.CharField(widget=forms.HiddenInput)
+    package = forms.CharField(widget=forms.HiddenInput, help_text="The hash of the package.")

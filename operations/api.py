@@ -5,10 +5,12 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.inputs import from_form
 from core.models import Job
 from experts.auth import ApiView
 from experts.models import Role, User
 from operations import account_closure, job_status
+from operations.forms import AnonymiseForm
 
 
 class ListedJobSerializer(serializers.ModelSerializer[Job]):
@@ -65,10 +67,6 @@ class AccountStateSerializer(serializers.ModelSerializer[User]):
 
     def get_has_single_sign_on(self, person: User) -> bool:
         return account_closure.has_single_sign_on(person)
-
-
-class AnonymiseSerializer(serializers.Serializer[Any]):
-    email = serializers.EmailField(help_text="The account's address, to confirm.")
 
 
 class JobView(ApiView):
@@ -140,6 +138,7 @@ class ResetSignIn(AccountView):
 
 
 class Anonymise(AccountView):
-    @extend_schema(request=AnonymiseSerializer)
+    body = from_form(AnonymiseForm)
+
     def post(self, request: Request, pk: int) -> Response:
-        return self.act(account_closure.anonymise, **self.validated(AnonymiseSerializer))
+        return self.act(account_closure.anonymise, **self.validated())

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,6 +9,7 @@ from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role, User
 from operations import account_closure, job_status
+from operations.forms import AnonymiseForm
 
 ACCOUNT_ACTIONS = {
     "deactivate": (account_closure.deactivate, "The account is deactivated."),
@@ -19,10 +19,6 @@ ACCOUNT_ACTIONS = {
         "Their second factor and single sign-on are reset.",
     ),
 }
-
-
-class AnonymiseForm(forms.Form):
-    email = forms.EmailField(label="Type their e-mail address to confirm")
 
 
 @role_required(Role.ADMIN)

@@ -9,14 +9,14 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.inputs import REQUIRED, from_form
 from core.pages import attempt, bind
 from experts import invitations
-from experts.api import AcceptSerializer, AccountSerializer, new_account
+from experts.api import AccountSerializer, link_token, new_account
 from experts.auth import ApiView, sign_in
 from experts.forms import AcceptForm
 from experts.models import Invitation, User
@@ -66,14 +66,9 @@ def page(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "form_page.html", context)
 
 
-class SetUpSerializer(AcceptSerializer):
-    email = serializers.EmailField(max_length=254)
-    team_size = serializers.IntegerField(min_value=1)
-
-
 class SetUp(ApiView):
     permission_classes = [AllowAny]
-    serializer_class = SetUpSerializer
+    body = from_form(SetUpForm, token=link_token(), team_size=REQUIRED)
 
     @extend_schema(responses={201: AccountSerializer})
     def post(self, request: Request) -> Response:

@@ -1,12 +1,15 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
+from django.db.models import QuerySet
+from rest_framework import serializers
 
 from core.forms import ProseField
 from implementation import packages
 from qc import faults, queries, seating
 from qc.models import BlindSolve, Check, Difference
 from workflow.access import Access
+from workflow.models import Variant
 from workflow.pages import MoveForm
 
 BACK_CHOICES = [
@@ -15,16 +18,46 @@ BACK_CHOICES = [
 ]
 
 
-def variant_field(access: Access, label: str, empty: str | None) -> forms.Field:
-    variants = queries.live_variants(access.task)
-    return forms.ModelChoiceField(
-        variants, label=label, to_field_name="name", empty_label=empty, required=not empty
-    )
+class VariantField(forms.ModelChoiceField):
+    """A variant of the task's current revision, by name. With `empty_label`, it is optional."""
+
+    def __init__(self, label: str, empty_label: str | None = None) -> None:
+        none = Variant.objects.none()
+        super().__init__(
+            none,
+            label=label,
+            to_field_name="name",
+            empty_label=empty_label,
+            required=not empty_label,
+        )
+
+    def for_api(self, **options: Any) -> Any:
+        left_out = f"Left out, {(self.empty_label or 'the first').lower()}."
+        return LiveVariant(
+            "name", **options | {"default": None, "allow_null": True, "help_text": left_out}
+        )
+
+
+class LiveVariant(serializers.SlugRelatedField[Variant]):
+    queryset = Variant.objects.none()
+
+    def get_queryset(self) -> QuerySet[Variant]:
+        access = self.context.get("access")
+        return queries.live_variants(access.task) if access else Variant.objects.none()
+
+
+def offer_variants(form: Any, access: Access) -> None:
+    form.fields["variant"].queryset = queries.live_variants(access.task)
 
 
 class SignForm(MoveForm):
-    package = forms.CharField(widget=forms.HiddenInput)
+    package = forms.CharField(
+        widget=forms.HiddenInput, help_text="The hash of the package that you checked."
+    )
     checks = forms.MultipleChoiceField(choices=Check.choices, required=False)
+    caveats = forms.TypedMultipleChoiceField(
+        coerce=int, required=False, help_text="The ids that you countersign."
+    )
     note = ProseField(label="What you checked, and how", rows=3, required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -32,9 +65,7 @@ class SignForm(MoveForm):
         package = packages.current(self.access.task)
         self.fields["package"].initial = package and package.hash
         choices = package.all_caveats().values_list("pk", "kind") if package else ()
-        self.fields["caveats"] = forms.TypedMultipleChoiceField(
-            choices=choices, coerce=int, required=False
-        )
+        cast(forms.ChoiceField, self.fields["caveats"]).choices = choices
 
 
 class SendBackForm(MoveForm):
@@ -57,10 +88,11 @@ class ReportForm(forms.Form):
         label="What is wrong",
         help_text="Say where, and how to see it. Only those who may see the reference read this.",
     )
+    variant = VariantField("Where", "The whole task")
 
     def __init__(self, *args: Any, access: Access, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["variant"] = variant_field(access, "Where", "The whole task")
+        offer_variants(self, access)
 
 
 class VisitorReportForm(forms.Form):
@@ -81,20 +113,28 @@ class RepairedForm(forms.Form):
 
 class LiftForm(MoveForm):
     reason = ProseField(label="Why", rows=3)
+    variant = VariantField("Which variant", "The whole task")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["variant"] = variant_field(self.access, "Which variant", "The whole task")
+        offer_variants(self, self.access)
 
 
 class QuarantineForm(LiftForm):
-    fault = forms.IntegerField(widget=forms.HiddenInput, required=False, max_value=2**31)
+    fault = forms.IntegerField(
+        widget=forms.HiddenInput,
+        required=False,
+        max_value=2**31,
+        help_text="The one report to uphold. Left out, all on it.",
+    )
 
 
 class RequestSolveForm(MoveForm):
+    variant = VariantField("Which variant")
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["variant"] = variant_field(self.access, "Which variant", None)
+        offer_variants(self, self.access)
 
 
 class FilesInput(forms.FileInput):

@@ -8,26 +8,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
+from core.inputs import REQUIRED, FormSerializer, api_field, from_form
 from core.logs import LogView
 from core.models import Job
 from experts.auth import ApiView
 from experts.models import Role
-from releases import proposed_release, publishing, queries
+from releases import forms, proposed_release, publishing, queries
 from releases.models import Move, Proposal
 from releases.public.api import ReleaseFileSerializer, ReleaseSerializer
 from releases.rotation import pool_queries
-from workflow.models import Task
-
-
-def task_ids(**kwargs: Any) -> Any:
-    return serializers.PrimaryKeyRelatedField(
-        queryset=Task.objects.all(),
-        pk_field=serializers.IntegerField(),
-        many=True,
-        required=False,
-        **kwargs,
-    )
 
 
 class ReleaseMoveSerializer(serializers.ModelSerializer[Move]):
@@ -77,28 +67,24 @@ class NextReleaseSerializer(serializers.ModelSerializer[Proposal]):
 
 
 class ProposeReleaseSerializer(serializers.Serializer[Any]):
-    tasks = task_ids(help_text="Added to the current release. Left out, the planner chooses.")
+    tasks = api_field(
+        forms.AdjustForm.base_fields["add"],
+        required=False,
+        help_text="Added to the current release. Left out, the planner chooses.",
+    )
     with_references = serializers.BooleanField(default=False)
 
 
-class AdjustReleaseSerializer(serializers.Serializer[Any]):
-    add = task_ids()
-    remove = task_ids()
+class AdjustReleaseSerializer(FormSerializer):
+    form = forms.AdjustForm
     variants = serializers.DictField(
         child=serializers.ListField(child=serializers.CharField(), allow_empty=False),
         required=False,
         help_text="By the id of a task in `add`, the names of its variants that go out alone.",
     )
-    with_references = serializers.BooleanField(allow_null=True, default=None)
 
     def validate_variants(self, value: dict[str, list[str]]) -> dict[int, list[str]]:
         return {serializers.IntegerField().run_validation(k): v for k, v in value.items()}
-
-
-class PublishReleaseSerializer(serializers.Serializer[Any]):
-    hash = serializers.CharField(max_length=64, help_text="The hash of the preview that you saw.")
-    name = serializers.CharField(max_length=80, allow_blank=True, default="")
-    notes = ProseField(default="")
 
 
 class ReplanSerializer(serializers.Serializer[Any]):
@@ -155,7 +141,9 @@ class Files(AdminView):
 
 
 class Publish(AdminView):
-    serializer_class = PublishReleaseSerializer
+    body = from_form(
+        forms.PublishForm, "PublishRelease", hash=REQUIRED | {"allow_blank": False}, confirm=None
+    )
 
     @extend_schema(responses={201: ReleaseSerializer})
     def post(self, request: Request) -> Response:

@@ -25,7 +25,12 @@ class AdjustForm(forms.Form):
 
 
 class PublishForm(forms.Form):
-    hash = forms.CharField(widget=forms.HiddenInput, required=False)
+    hash = forms.CharField(
+        widget=forms.HiddenInput,
+        required=False,
+        max_length=64,
+        help_text="The hash of the preview that you saw.",
+    )
     name = forms.CharField(max_length=80, required=False, help_text="Left empty, it is numbered.")
     notes = ProseField(
         rows=3, required=False, help_text="Public, in Markdown. What changed is listed for you."

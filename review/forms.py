@@ -1,9 +1,10 @@
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
 from core.forms import ProseField
+from experts.models import User
 from review import seating
 from review.availability import panel
 from review.decisions import Requested
@@ -73,7 +74,11 @@ class DecisionForm(MoveForm):
     short_handed = forms.BooleanField(
         required=False, label="Close the round with fewer reviews than its quorum"
     )
-    reviews_hash = forms.CharField(widget=forms.HiddenInput, required=False)
+    reviews_hash = forms.CharField(
+        widget=forms.HiddenInput,
+        required=False,
+        help_text="From the round. If a review has changed since, nothing is decided.",
+    )
 
     def __init__(self, *args: Any, short: bool, reviews_hash: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -121,7 +126,7 @@ class ThreadForm(CommentForm):
     part = forms.ChoiceField(
         choices=[("", "The whole task"), *PARTS.items()], required=False, label="About"
     )
-    audience = radios([], label="Who reads it")
+    audience = radios(Thread.Audience.choices, label="Who reads it")
 
     field_order = ["part", "audience"]
 
@@ -150,11 +155,12 @@ class ConflictForm(forms.Form):
 
 class AppointForm(MoveForm):
     kind = radios(seating.KINDS, label="Seat", initial="reviewer")
+    person = forms.ModelChoiceField(User.objects.all(), empty_label="Choose someone")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         able = panel().filter(pk__in=independent_people(self.access.task))
-        self.fields["person"] = forms.ModelChoiceField(able, empty_label="Choose someone")
+        cast(forms.ModelChoiceField, self.fields["person"]).queryset = able
 
 
 class BulkDecisionForm(forms.Form):

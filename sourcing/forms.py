@@ -1,8 +1,10 @@
 from typing import Any
 
 from django import forms
+from rest_framework import serializers
 
 from core.forms import ProseField
+from core.inputs import api_field
 from experts.forms import SubfieldField
 from experts.models import Role, User
 from taxonomy.models import DEFAULT_TARGET, Cluster, Occupation
@@ -25,6 +27,10 @@ class LinesField(ProseField):
             raise forms.ValidationError(f"Use up to {MAX_LINES} lines of {MAX_LINE} characters.")
         return lines
 
+    def for_api(self, **options: Any) -> Any:
+        line = serializers.CharField(max_length=MAX_LINE)
+        return serializers.ListField(child=line, max_length=MAX_LINES, **options)
+
 
 class OccupationsField(LinesField):
     def clean(self, value: Any) -> list[Occupation]:
@@ -42,6 +48,10 @@ class OccupationsField(LinesField):
                 )
             found.append(occupation)
         return found
+
+    def for_api(self, **options: Any) -> Any:
+        codes = forms.ModelMultipleChoiceField(Occupation.objects.all(), required=False)
+        return api_field(codes, **options | {"help_text": "Their codes, the most typical first."})
 
 
 class ClusterForm(forms.Form):

@@ -8,7 +8,6 @@ from experts.forms import SubfieldField
 from submissions.guidance import GUIDES
 from taxonomy.models import Occupation, Subfield
 from workflow.models import PARTS, Draft, Variant, VariantFile
-from workflow.pages import MoveForm
 
 MAX_HOURS = 100_000
 MAX_VALUE = 2000
@@ -120,11 +119,6 @@ class ValuesForm(forms.Form):
 
 class CoauthorForm(forms.Form):
     email = forms.EmailField(label="A co-author's e-mail address")
-
-
-class SubmitForm(MoveForm):
-    draft = forms.CharField(widget=forms.HiddenInput)
-    note = ProseField(label="What changed, and why?", rows=3, required=False)
 
 
 class CompareForm(forms.Form):

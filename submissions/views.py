@@ -18,6 +18,7 @@ from submissions.templatetags.editor import checklist_of
 from workflow import drafts, revisions
 from workflow.access import Access
 from workflow.draft_needs import needs_of
+from workflow.forms import SubmitForm
 from workflow.pages import render_task, task_view
 
 
@@ -99,7 +100,7 @@ def remove_author(request: Request, access: Access, person: int) -> HttpResponse
 def submit(request: Request, access: Access) -> HttpResponse:
     task = access.task
     initial = {"draft": revisions.draft_hash(task)}
-    form = bind(forms.SubmitForm, request, access=access, initial=initial)
+    form = bind(SubmitForm, request, access=access, initial=initial)
     if done := attempt(form, revisions.submit, task, by=request.user):
         news = "We will mail you" if settings.EMAIL_URL else "Your inbox here shows it"
         messages.success(request, f"You submitted {done.result}. {news} as it moves on.")

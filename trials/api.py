@@ -2,12 +2,13 @@ from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework import generics
+from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
 from core.api import JobSerializer
+from core.inputs import from_form
 from core.logs import LogView
 from core.models import Job
 from core.schema import DOWNLOAD
@@ -17,6 +18,7 @@ from trials import (
     agents,
     amendments,
     built_in_agent,
+    forms,
     queries,
     recording,
     regrading,
@@ -88,6 +90,7 @@ class Stop(TaskApiView):
 
 class OwnMark(TaskApiView):
     serializer_class = shapes.MarkSerializer
+    body = from_form(forms.MarkForm)
 
     def put(self, request: Request, pk: int, trial_id: int) -> Response:
         """Mark the step that went wrong, counted from 1. A fault of the task is reported to QC."""
@@ -101,7 +104,10 @@ class OwnMark(TaskApiView):
 
 
 class Correction(TaskApiView):
-    serializer_class = shapes.CorrectionSerializer
+    body = from_form(
+        forms.CorrectionForm,
+        package={"default": "", "help_text": "Its hash. Left out, the same one."},
+    )
 
     @extend_schema(responses={204: None})
     def post(self, request: Request, pk: int, trial_id: int) -> Response:
@@ -114,7 +120,7 @@ class Correction(TaskApiView):
 
 
 class Withdrawal(TaskApiView):
-    serializer_class = shapes.AmendmentSerializer
+    body = from_form(forms.ReasonForm, "Amendment")
     service = amendments.withdraw
 
     @extend_schema(responses={204: None})
@@ -165,6 +171,14 @@ class UploadView(ApiView):
 
 
 class Uploads(UploadView, generics.ListAPIView[Upload]):
+    body = from_form(
+        forms.UploadForm,
+        "TrialUpload",
+        preview=serializers.BooleanField(
+            default=False, help_text="Import nothing until it is confirmed."
+        ),
+    )
+
     @extend_schema(responses={202: shapes.TrialUploadSerializer})
     def post(self, request: Request) -> Response:
         upload = result_imports.upload(by=self.user, **self.validated())
@@ -202,10 +216,12 @@ class UploadConfirm(UploadView):
 
 
 class UploadWithdrawal(UploadView):
-    @extend_schema(request=shapes.AmendmentSerializer, responses={204: None})
+    body = Withdrawal.body
+
+    @extend_schema(responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Withdraw each trial that it added."""
-        body = self.validated(shapes.AmendmentSerializer)
+        body = self.validated()
         amendments.withdraw(self.get_object().trials.all(), by=self.user, **body)
         return Response(status=204)
 
@@ -214,11 +230,19 @@ class Merges(ApiView, generics.ListAPIView[Merge]):
     role = Role.ADMIN
     queryset = Merge.objects.all()
     serializer_class = shapes.MergeSerializer
+    body = from_form(
+        forms.MergeForm,
+        "NewMerge",
+        agent=shapes.AgentSerializer(),
+        into=shapes.AgentSerializer(),
+        harness=None,
+        model=None,
+    )
 
-    @extend_schema(request=shapes.NewMergeSerializer, responses={201: shapes.MergeSerializer})
+    @extend_schema(responses={201: shapes.MergeSerializer})
     def post(self, request: Request) -> Response:
         """Count one agent's trials as another's, or rename it."""
-        made = agents.merge(by=self.user, **self.validated(shapes.NewMergeSerializer))
+        made = agents.merge(by=self.user, **self.validated())
         return Response(self.get_serializer(made).data, status=201)
 
 

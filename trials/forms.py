@@ -33,6 +33,7 @@ class AttemptForm(forms.Form):
         initial=built_in_agent.DOLLARS,
         min_value=Decimal(0),
         max_value=built_in_agent.MAX_DOLLARS,
+        max_digits=5,
         decimal_places=2,
     )
 
@@ -88,7 +89,7 @@ class ReasonForm(forms.Form):
 
 class CorrectionForm(ReasonForm):
     score = forms.FloatField(min_value=0, max_value=1, required=False, help_text="From 0 to 1.")
-    error = forms.CharField(label="Or why it has no score", required=False, max_length=500)
+    error = ProseField(label="Or why it has no score", required=False, rows=2)
     package = forms.ChoiceField(label="Graded by")
 
     field_order = ["score", "error", "package"]

@@ -1,4 +1,3 @@
-from decimal import Decimal
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -6,10 +5,11 @@ from rest_framework import serializers
 
 from core.api import JobSerializer, ProseField
 from core.errors import Invalid
+from core.inputs import FormSerializer, api_field
 from engine.agent.trajectory import Trajectory
-from trials import built_in_agent, queries, result_imports, trajectories
+from trials import forms, queries, result_imports, trajectories
 from trials.agents import Agent
-from trials.attempts import MAX_NAME, Outcome
+from trials.attempts import Outcome
 from trials.models import Grading, Mark, Merge, Placement, Tier, Trial, Upload
 from workflow.models import Variant
 
@@ -37,8 +37,6 @@ class RegradeSerializer(serializers.ModelSerializer[Grading]):
 
 
 class MarkSerializer(serializers.ModelSerializer[Mark]):
-    step = serializers.IntegerField()
-    note = ProseField(default="")
     by = serializers.SerializerMethodField()
 
     class Meta:
@@ -74,21 +72,9 @@ class TrialDetailSerializer(TrialSerializer):
         return sorted(queries.files_of(trial))
 
 
-class TrialCapsSerializer(serializers.Serializer[Any]):
+class TrialCapsSerializer(FormSerializer):
+    form = forms.AttemptForm
     variant = serializers.IntegerField(min_value=1, max_value=2**31)
-    steps = serializers.IntegerField(
-        min_value=1, max_value=built_in_agent.MAX_STEPS, default=built_in_agent.STEPS
-    )
-    minutes = serializers.IntegerField(
-        min_value=1, max_value=built_in_agent.MAX_MINUTES, default=built_in_agent.MINUTES
-    )
-    dollars = serializers.DecimalField(
-        5,
-        2,
-        min_value=Decimal(0),
-        max_value=built_in_agent.MAX_DOLLARS,
-        default=built_in_agent.DOLLARS,
-    )
 
     def validate_variant(self, pk: int) -> Variant:
         if variant := self.context["access"].task.variants.filter(pk=pk).first():
@@ -162,27 +148,12 @@ class TrialAnswersSerializer(serializers.Serializer[Any]):
     answers = serializers.DictField(child=serializers.CharField(), help_text="By question's key.")
 
 
-class AmendmentSerializer(serializers.Serializer[Any]):
-    reason = ProseField()
-
-
-class CorrectionSerializer(AmendmentSerializer):
-    score = serializers.FloatField(default=None, allow_null=True)
-    error = ProseField(default="", help_text="Why there is no score.")
-    package = serializers.CharField(default="", help_text="Its hash. Left out, the same one.")
-
-
 class AgentSerializer(serializers.Serializer[Any]):
-    harness = serializers.CharField(max_length=MAX_NAME)
-    model = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True)
+    harness = api_field(forms.MergeForm.base_fields["harness"], label=None)
+    model = api_field(forms.MergeForm.base_fields["model"], label=None)
 
     def validate(self, data: dict[str, str]) -> Agent:
         return Agent(**data)
-
-
-class NewMergeSerializer(AmendmentSerializer):
-    agent = AgentSerializer()
-    into = AgentSerializer()
 
 
 class MergeSerializer(serializers.ModelSerializer[Merge]):
@@ -193,16 +164,12 @@ class MergeSerializer(serializers.ModelSerializer[Merge]):
 
 
 class TrialUploadSerializer(serializers.ModelSerializer[Upload]):
-    file = serializers.FileField(write_only=True, help_text="Run folders, or a sheet of scores.")
-    preview = serializers.BooleanField(
-        write_only=True, default=False, help_text="Import nothing until it is confirmed."
-    )
     imported = serializers.BooleanField(source="is_imported", read_only=True)
     job = JobSerializer(read_only=True)
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "file", "preview", "imported", "job"]
+        fields = ["id", "name", "imported", "job"]
         read_only_fields = ["name"]
 
 

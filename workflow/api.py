@@ -9,13 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import ProseField
+from core.inputs import from_form
 from core.schema import DOWNLOAD
 from experts.auth import ApiView
-from workflow import drafts, lifecycle, queries, revisions
+from workflow import drafts, forms, lifecycle, queries, revisions
 from workflow.access import Access
 from workflow.api_base import (
-    MoveSerializer,
     TaskAction,
     TaskApiView,
     TaskDetailSerializer,
@@ -23,10 +22,6 @@ from workflow.api_base import (
     task_response,
 )
 from workflow.models import PARTS, Entry, Revision, RevisionVariant, Seat, Task
-
-
-class NewTaskSerializer(serializers.Serializer[Any]):
-    title = serializers.CharField(max_length=200)
 
 
 class FileSerializer(serializers.Serializer[Any]):
@@ -91,14 +86,6 @@ class SeatSerializer(serializers.ModelSerializer[Seat]):
         fields = ["task", "kind", "round", "waiting_since", "due_at"]
 
 
-class SubmitSerializer(MoveSerializer):
-    note = ProseField(default="")
-
-
-class WithdrawSerializer(MoveSerializer):
-    reason = ProseField()
-
-
 class Inbox(ApiView, generics.ListAPIView[Seat]):
     queryset = Seat.objects.none()
     serializer_class = SeatSerializer
@@ -111,13 +98,14 @@ class Tasks(ApiView, generics.ListAPIView[Task]):
     queryset = Task.objects.none()
     serializer_class = TaskSerializer
     filterset_class = queries.TaskFilter
+    body = from_form(forms.NewTaskForm)
 
     def get_queryset(self) -> QuerySet[Task]:
         return queries.task_list(self.user)
 
-    @extend_schema(request=NewTaskSerializer, responses={201: TaskDetailSerializer})
+    @extend_schema(responses={201: TaskDetailSerializer})
     def post(self, request: Request) -> Response:
-        task = drafts.create_task(by=self.user, **self.validated(NewTaskSerializer))
+        task = drafts.create_task(by=self.user, **self.validated())
         return task_response(Access(task, self.user), status=201)
 
 
@@ -153,15 +141,14 @@ class File(TaskApiView):
 
 
 class Submit(TaskAction):
-    serializer_class = SubmitSerializer
+    body = from_form(forms.SubmitForm, draft=None)
     service = revisions.submit
 
 
 class Withdraw(TaskAction):
-    serializer_class = WithdrawSerializer
+    body = from_form(forms.WithdrawForm)
     service = lifecycle.withdraw
 
 
 class Reopen(TaskAction):
-    serializer_class = MoveSerializer
     service = lifecycle.reopen

@@ -9,11 +9,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.inputs import from_form
 from experts.auth import ApiView
 from workflow import queries
 from workflow.access import Access, open_task
-from workflow.lifecycle import Seen
-from workflow.models import Stage, Task
+from workflow.models import Task
+from workflow.pages import MoveForm
 
 
 class TaskSerializer(serializers.ModelSerializer[Task]):
@@ -43,17 +44,6 @@ class TaskDetailSerializer(TaskSerializer):
         return queries.blockers(self.context["access"])
 
 
-class MoveSerializer(serializers.Serializer[Any]):
-    """Carries the stage and revision that the client saw to the service, as `seen`."""
-
-    stage = serializers.ChoiceField(Stage.choices)
-    revision = serializers.IntegerField()
-
-    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
-        data["seen"] = Seen(data.pop("stage"), data.pop("revision"))
-        return data
-
-
 def task_response(access: Access, status: int = 200) -> Response:
     return Response(TaskDetailSerializer(access.task, context={"access": access}).data, status)
 
@@ -80,6 +70,7 @@ class TaskAction(TaskApiView):
     """POST calls `service(task, by=user, **body)`, and answers with the task as it then stands."""
 
     service: Callable[..., object]
+    serializer_class = from_form(MoveForm)
 
     @extend_schema(responses=TaskDetailSerializer)
     def post(self, request: Request, pk: int) -> Response:

@@ -15,3 +15,8 @@ class NewTaskForm(forms.Form):
 
 class WithdrawForm(MoveForm):
     reason = ProseField(rows=3, label="Why are you withdrawing it?")
+
+
+class SubmitForm(MoveForm):
+    draft = forms.CharField(widget=forms.HiddenInput)
+    note = ProseField(label="What changed, and why?", rows=3, required=False)

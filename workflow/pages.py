@@ -44,7 +44,7 @@ class Tab:
 
 
 class MoveForm(forms.Form):
-    """Carries the stage and revision on the page to the service, as `seen`."""
+    """Carries the stage and revision that the person saw to the service, as `seen`."""
 
     stage = forms.ChoiceField(choices=Stage.choices, widget=forms.HiddenInput)
     revision = forms.IntegerField(widget=forms.HiddenInput)
@@ -55,7 +55,10 @@ class MoveForm(forms.Form):
         self.initial = {**self.initial, **vars(Seen.of(access.task))}
 
     def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
+        return self.arguments(self.cleaned_data)
+
+    @staticmethod
+    def arguments(data: dict[str, Any]) -> dict[str, Any]:
         data["seen"] = Seen(data.pop("stage", ""), data.pop("revision", 0))
         return data
 

@@ -10,9 +10,10 @@ from rest_framework.response import Response
 
 from core import blobs
 from core.api import JobSerializer
+from core.inputs import REQUIRED, from_form
 from core.schema import DOWNLOAD
 from engine.builder import requirements
-from implementation.builder import builds, examples, proposed_checks, queries, services
+from implementation.builder import builds, examples, forms, proposed_checks, queries, services
 from implementation.builder.graders import Grader
 from implementation.builder.models import Build, Tryout
 from implementation.builder.schema import SpecField
@@ -21,6 +22,7 @@ from workflow.access import Access
 from workflow.api_base import TaskApiView
 
 SPEC = "As docs/graders.md describes it. Empty where an engineer is to write the grader."
+ANY_VERSION = {"default": "", "help_text": "If given, it must be the current one."}
 
 
 class GraderAuditSerializer(serializers.ModelSerializer[Build]):
@@ -39,25 +41,6 @@ class GraderAuditSerializer(serializers.ModelSerializer[Build]):
 
 class GraderSpecSerializer(serializers.Serializer[Any]):
     spec = SpecField(help_text=SPEC)
-
-
-class GraderVersionSerializer(serializers.Serializer[Any]):
-    version = serializers.CharField(default="", help_text="If given, it must be the current one.")
-
-
-class SaveGraderSerializer(GraderSpecSerializer, GraderVersionSerializer):
-    pass
-
-
-class GraderAnswerSerializer(GraderVersionSerializer):
-    question = serializers.IntegerField(help_text="Its place in `spec.questions`, from 1.")
-    choice = serializers.IntegerField(help_text="Its place in that question's `choices`, from 1.")
-
-
-class KeepExampleSerializer(serializers.Serializer[Any]):
-    tryout = serializers.IntegerField(min_value=1, max_value=2**62, help_text="One of your own.")
-    name = serializers.CharField()
-    is_right = serializers.BooleanField()
 
 
 class GraderExampleSerializer(serializers.Serializer[queries.Judged]):
@@ -109,12 +92,6 @@ class GraderSerializer(serializers.Serializer[Grader]):
         return [GraderExampleSerializer(each).data for each in queries.judged_examples(grader)]
 
 
-class TryFileSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(allow_empty_file=True)
-    output = serializers.CharField(default="", help_text="The output that it stands for.")
-    variant = serializers.CharField(default="", help_text="By default, the first.")
-
-
 class CheckFeedbackSerializer(serializers.Serializer[Any]):
     check = serializers.CharField()
     score = serializers.FloatField()
@@ -145,7 +122,9 @@ class GraderView(TaskApiView):
 
 
 class Spec(GraderView):
-    serializer_class = SaveGraderSerializer
+    body = from_form(
+        forms.VersionForm, "SaveGrader", version=ANY_VERSION, spec=SpecField(help_text=SPEC)
+    )
 
     @extend_schema(responses=GraderSerializer)
     def get(self, request: Request, pk: int) -> Response:
@@ -160,7 +139,7 @@ class Spec(GraderView):
 
 
 class Proposal(GraderView):
-    serializer_class = GraderVersionSerializer
+    body = from_form(forms.VersionForm, "GraderVersion", version=ANY_VERSION)
 
     @extend_schema(responses=GraderSpecSerializer)
     def get(self, request: Request, pk: int) -> Response:
@@ -186,7 +165,7 @@ class Cancel(GraderView):
 
 
 class Answers(GraderView):
-    serializer_class = GraderAnswerSerializer
+    body = from_form(forms.AnswerForm, "GraderAnswer", version=ANY_VERSION)
 
     @extend_schema(responses=GraderSerializer)
     def post(self, request: Request, pk: int) -> Response:
@@ -196,7 +175,7 @@ class Answers(GraderView):
 
 
 class Examples(GraderView):
-    serializer_class = KeepExampleSerializer
+    body = from_form(forms.KeepForm, "KeepExample", is_right=REQUIRED)
 
     @extend_schema(responses={201: GraderSerializer})
     def post(self, request: Request, pk: int) -> Response:
@@ -227,7 +206,9 @@ class Audit(GraderView):
 
 
 class Tryouts(TaskApiView):
-    serializer_class = TryFileSerializer
+    body = from_form(
+        forms.TryForm, "TryFile", variant={"default": "", "help_text": "By default, the first."}
+    )
     parser_classes = [MultiPartParser]
 
     @extend_schema(responses={202: TryoutSerializer})

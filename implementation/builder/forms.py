@@ -45,8 +45,8 @@ class VersionForm(forms.Form):
 
 
 class AnswerForm(VersionForm):
-    question = forms.IntegerField()
-    choice = forms.IntegerField()
+    question = forms.IntegerField(help_text="Its place in `spec.questions`, from 1.")
+    choice = forms.IntegerField(help_text="Its place in that question's `choices`, from 1.")
 
 
 class UngradedForm(VersionForm):
@@ -54,7 +54,7 @@ class UngradedForm(VersionForm):
 
 
 class KeepForm(forms.Form):
-    tryout = forms.IntegerField(min_value=1, max_value=2**62)
+    tryout = forms.IntegerField(min_value=1, max_value=2**62, help_text="One of your own.")
     name = forms.CharField(error_messages={"required": "Give the example a name."})
     is_right = forms.BooleanField(required=False)
 
@@ -78,13 +78,15 @@ class PassingForm(VersionForm):
 
 class TryForm(forms.Form):
     file = forms.FileField(label="File to try", allow_empty_file=True)
+    output = forms.ChoiceField(label="In place of", required=False)
+    variant = forms.ChoiceField()
 
     def __init__(self, *args: Any, grader: Grader, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if len(outputs := grader.outputs) > 1:
-            choices = [("", "Go by its name"), *((name, name) for name in outputs)]
-            self.fields["output"] = forms.ChoiceField(
-                label="In place of", choices=choices, required=False
-            )
-        if len(names := grader.variant_names) > 1:
-            self.fields["variant"] = forms.ChoiceField(choices=[(name, name) for name in names])
+        fields: dict[str, Any] = self.fields
+        fields["output"].choices = [("", "Go by its name"), *((n, n) for n in grader.outputs)]
+        fields["variant"].choices = [(name, name) for name in grader.variant_names]
+        if len(grader.outputs) < 2:
+            del fields["output"]
+        if len(grader.variant_names) < 2:
+            del fields["variant"]

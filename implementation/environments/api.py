@@ -6,13 +6,13 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
 from core.errors import Refused
+from core.inputs import FormSerializer
 from core.logs import LogView
 from core.models import Job
-from engine.environments.declaration import MOST_BYTES
 from implementation import packages
-from implementation.environments import queries, services
+from implementation.environments import forms, queries, services
 from implementation.environments.models import Build
 from workflow.api_base import TaskApiView
 
@@ -30,23 +30,16 @@ class EnvironmentBuildDetailSerializer(EnvironmentBuildSerializer):
         fields = [*EnvironmentBuildSerializer.Meta.fields, "declared", "versions"]
 
 
-class EnvironmentSerializer(serializers.Serializer[Any]):
-    base = serializers.CharField(help_text="The hash of the package that holds the declaration.")
-    pip = ProseField(default="", max_length=MOST_BYTES, help_text="name==version, one a line.")
-    apt = ProseField(default="", max_length=MOST_BYTES, help_text="name=version, one a line.")
-    containerfile = ProseField(default="", max_length=MOST_BYTES)
+class EnvironmentSerializer(FormSerializer):
+    form = forms.DeclarationForm
 
 
 class SavedEnvironmentSerializer(EnvironmentSerializer):
     build = EnvironmentBuildSerializer(allow_null=True)
 
 
-class RunLimitsSerializer(serializers.Serializer[Any]):
-    base = serializers.CharField(help_text="The hash of the package that holds the limits.")
-    seconds = serializers.IntegerField(min_value=1, allow_null=True, default=None)
-    memory_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
-    disk_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
-    output_mb = serializers.IntegerField(min_value=1, allow_null=True, default=None)
+class RunLimitsSerializer(FormSerializer):
+    form = forms.LimitsForm
     in_force = serializers.DictField(child=serializers.FloatField(), read_only=True)
     ceiling = serializers.DictField(child=serializers.IntegerField(), read_only=True)
 

@@ -12,8 +12,11 @@ def _code(label: str, help_text: str, rows: int) -> ProseField:
     )
 
 
-class DeclarationForm(forms.Form):
-    base = forms.CharField(widget=forms.HiddenInput)
+class PackageForm(forms.Form):
+    base = forms.CharField(widget=forms.HiddenInput, help_text="The hash of the package.")
+
+
+class DeclarationForm(PackageForm):
     pip = _code("pip packages", "One a line, with its version: pandas==2.2.3", 5)
     apt = _code("apt packages", "From Debian 12, one a line, with its version: jq=1.6*", 4)
     containerfile = _code(
@@ -26,8 +29,7 @@ def _limit(kind: Kind) -> forms.IntegerField:
     return forms.IntegerField(label=label, required=False, min_value=1)
 
 
-class LimitsForm(forms.Form):
-    base = forms.CharField(widget=forms.HiddenInput)
+class LimitsForm(PackageForm):
     seconds = _limit(KINDS["seconds"])
     memory_mb = _limit(KINDS["memory_mb"])
     disk_mb = _limit(KINDS["disk_mb"])

@@ -5,11 +5,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import ProseField
+from core.inputs import from_form
 from core.schema import DOWNLOAD
 from implementation.outside_runs import services
+from implementation.outside_runs.forms import AttachForm
 from implementation.outside_runs.models import OutsideRuns
-from workflow.api_base import MoveSerializer, TaskApiView
+from workflow.api_base import TaskApiView
 
 
 class OutsideRunsSerializer(serializers.ModelSerializer[OutsideRuns]):
@@ -21,14 +22,9 @@ class OutsideRunsSerializer(serializers.ModelSerializer[OutsideRuns]):
         fields = ["package", "reason", "report", "created_at"]
 
 
-class AttachSerializer(MoveSerializer):
-    package = serializers.CharField(help_text="The hash of the package that was run.")
-    archive = serializers.FileField(help_text="A zip or tar of run folders.")
-    reason = ProseField(max_length=2000, help_text="Where it was run, and why not here.")
-
-
 class Overview(TaskApiView):
     serializer_class = OutsideRunsSerializer
+    body = from_form(AttachForm)
 
     def get(self, request: Request, pk: int) -> Response:
         """The latest runs of the current package that were made elsewhere."""
@@ -36,9 +32,9 @@ class Overview(TaskApiView):
             raise Http404
         return Response(self.get_serializer(outside).data)
 
-    @extend_schema(request=AttachSerializer, responses={201: OutsideRunsSerializer})
+    @extend_schema(responses={201: OutsideRunsSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        fields = self.validated(AttachSerializer)
+        fields = self.validated()
         outside = services.attach(self.task, by=self.user, **fields)
         return Response(self.get_serializer(outside).data, status=201)
 

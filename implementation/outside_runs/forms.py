@@ -5,7 +5,9 @@ from workflow.pages import MoveForm
 
 
 class AttachForm(MoveForm):
-    package = forms.CharField(widget=forms.HiddenInput)
+    package = forms.CharField(
+        widget=forms.HiddenInput, help_text="The hash of the package that was run."
+    )
     archive = forms.FileField(
         label="Run folders", help_text="A zip or tar of the runner's folder runs/."
     )

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -7,13 +5,12 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import ProseField
+from core.inputs import from_form
 from experts.auth import ApiView
-from qc import faults
-from qc.api.fields import VariantField
-from qc.api.gate import SendBackSerializer
+from qc import faults, forms
+from qc.api.gate import SendBack
 from qc.models import Fault
-from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
+from workflow.api_base import TaskAction, TaskApiView
 
 
 class FaultSerializer(serializers.ModelSerializer[Fault]):
@@ -34,48 +31,27 @@ class FaultSerializer(serializers.ModelSerializer[Fault]):
         return fault.ruling if self.context["access"].sees_hidden else ""
 
 
-class ReportFaultSerializer(serializers.Serializer[Any]):
-    text = ProseField()
-    variant = VariantField("Left out, the whole task.")
-
-
-class VisitorReportSerializer(serializers.Serializer[Any]):
-    task = serializers.CharField(help_text="Its id in the bundle, as domain/name.")
-    text = ProseField(max_length=faults.VISITORS_TEXT)
-
-
-class DismissFaultSerializer(serializers.Serializer[Any]):
-    reason = ProseField()
-
-
-class LiftSerializer(MoveSerializer):
-    reason = ProseField()
-    variant = VariantField("Left out, the whole task.")
-
-
-class QuarantineSerializer(LiftSerializer):
-    fault = serializers.IntegerField(
-        required=False, max_value=2**31, help_text="The one report to uphold. Left out, all on it."
-    )
-
-
 class Faults(TaskApiView, generics.ListAPIView[Fault]):
     queryset = Fault.objects.none()
     serializer_class = FaultSerializer
+    body = from_form(forms.ReportForm, "ReportFault")
 
     def get_queryset(self) -> QuerySet[Fault]:
         return faults.shown_to(self.access)
 
-    @extend_schema(request=ReportFaultSerializer, responses={201: FaultSerializer})
+    @extend_schema(responses={201: FaultSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Report a fault. Anyone who can see the task may."""
-        fault = faults.report(self.task, by=self.user, **self.validated(ReportFaultSerializer))
+        fault = faults.report(self.task, by=self.user, **self.validated())
         return Response(self.get_serializer(fault).data, status=201)
 
 
 class VisitorReport(ApiView):
     permission_classes = [AllowAny]
-    serializer_class = VisitorReportSerializer
+    body = from_form(
+        forms.VisitorReportForm,
+        task=serializers.CharField(help_text="Its id in the bundle, as domain/name."),
+    )
 
     @extend_schema(responses={204: None})
     def post(self, request: Request) -> Response:
@@ -86,7 +62,7 @@ class VisitorReport(ApiView):
 
 
 class Dismiss(TaskApiView):
-    serializer_class = DismissFaultSerializer
+    body = from_form(forms.DismissForm, "DismissFault")
 
     @extend_schema(responses={204: None})
     def post(self, request: Request, pk: int, fault: int) -> Response:
@@ -95,7 +71,7 @@ class Dismiss(TaskApiView):
 
 
 class MarkRepaired(TaskApiView):
-    serializer_class = DismissFaultSerializer
+    body = from_form(forms.RepairedForm)
 
     @extend_schema(responses={204: None})
     def post(self, request: Request, pk: int, fault: int) -> Response:
@@ -105,15 +81,15 @@ class MarkRepaired(TaskApiView):
 
 
 class Quarantine(TaskAction):
-    serializer_class = QuarantineSerializer
+    body = from_form(forms.QuarantineForm)
     service = faults.quarantine
 
 
 class Lift(TaskAction):
-    serializer_class = LiftSerializer
+    body = from_form(forms.LiftForm)
     service = faults.lift
 
 
 class Repair(TaskAction):
-    serializer_class = SendBackSerializer
+    body = SendBack.body
     service = faults.repair

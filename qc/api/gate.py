@@ -5,14 +5,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import ProseField
+from core.inputs import REQUIRED, api_field, from_form
 from implementation import gate as implementation
 from implementation import packages
 from implementation.api import RunSerializer
 from implementation.models import Caveat
-from qc import gate, queries, seating, services
-from qc.models import Check
-from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
+from qc import forms, gate, queries, seating, services
+from workflow.api_base import TaskAction, TaskApiView
 from workflow.models import Seat, Stage
 
 
@@ -49,30 +48,6 @@ class QcSerializer(serializers.Serializer[Any]):
     quarantined_variants = serializers.ListField(child=serializers.CharField())
 
 
-class SignSerializer(MoveSerializer):
-    package = serializers.CharField(help_text="The hash of the package that you checked.")
-    checks = serializers.ListField(child=serializers.ChoiceField(Check.choices))
-    caveats = serializers.ListField(
-        child=serializers.IntegerField(), default=list, help_text="The ids that you countersign."
-    )
-    note = ProseField(default="")
-
-
-class SendBackSerializer(MoveSerializer):
-    to = serializers.ChoiceField(list(services.BACK_TO))
-    reason = ProseField()
-
-
-class QcDeclineSerializer(MoveSerializer):
-    reason = ProseField()
-    conflict = serializers.BooleanField(default=False)
-
-
-class QcAppointSerializer(MoveSerializer):
-    email = serializers.EmailField()
-    role = serializers.ChoiceField(seating.KINDS, source="kind")
-
-
 class Overview(TaskApiView):
     serializer_class = QcSerializer
 
@@ -98,22 +73,27 @@ class Overview(TaskApiView):
 class Sign(TaskAction):
     """Sign the four checks. The quorum's last signature admits the task."""
 
-    serializer_class = SignSerializer
+    body = from_form(forms.SignForm, checks=REQUIRED)
     service = services.sign
 
 
 class SendBack(TaskAction):
-    serializer_class = SendBackSerializer
+    body = from_form(forms.SendBackForm)
     service = services.send_back
 
 
 class Decline(TaskAction):
-    serializer_class = QcDeclineSerializer
+    body = from_form(forms.DeclineForm, "QcDecline")
     service = seating.decline
 
 
 class Appoint(TaskAction):
-    serializer_class = QcAppointSerializer
+    body = from_form(
+        forms.AppointForm,
+        "QcAppoint",
+        kind=None,
+        role=api_field(forms.AppointForm.base_fields["kind"], source="kind"),
+    )
     service = seating.appoint
 
 

@@ -9,14 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import ProseField
+from core.inputs import from_form
 from core.logs import LogView
 from core.models import Job
 from core.schema import DOWNLOAD
-from qc import outside_grading, solves
-from qc.api.fields import VariantField
+from qc import forms, outside_grading, solves
 from qc.models import BlindSolve, Difference
-from workflow.api_base import MoveSerializer, TaskApiView
+from workflow.api_base import TaskApiView
 
 
 class SolveSerializer(serializers.ModelSerializer[BlindSolve]):
@@ -43,43 +42,23 @@ class SolveDetailSerializer(SolveSerializer):
         fields = [*SolveSerializer.Meta.fields, "note", "error", "feedback", "differences"]
 
 
-class RequestSolveSerializer(MoveSerializer):
-    variant = VariantField("Left out, the first.")
-
-
-class HandInSerializer(serializers.Serializer[Any]):
-    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True))
-    unpack = serializers.BooleanField(
-        default=False, help_text="Unpack the one file even if the task asks for such an archive."
-    )
-    note = ProseField(default="")
-
-
 class SettlementSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     cause = serializers.ChoiceField(Difference.Cause.choices)
 
 
-class SettleSerializer(serializers.Serializer[Any]):
-    differences = SettlementSerializer(many=True)
-    note = ProseField()
-
-
-class OutsideGradeSerializer(serializers.Serializer[Any]):
-    archive = serializers.FileField(help_text="A zip or tar of run folders.")
-
-
 class Solves(TaskApiView, generics.ListAPIView[BlindSolve]):
     queryset = BlindSolve.objects.none()
     serializer_class = SolveSerializer
+    body = from_form(forms.RequestSolveForm)
 
     def get_queryset(self) -> QuerySet[BlindSolve]:
         return solves.shown_to(self.access)
 
-    @extend_schema(request=RequestSolveSerializer, responses={201: SolveSerializer})
+    @extend_schema(responses={201: SolveSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Ask for a blind solve."""
-        solve = solves.request(self.task, by=self.user, **self.validated(RequestSolveSerializer))
+        solve = solves.request(self.task, by=self.user, **self.validated())
         return Response(SolveSerializer(solve).data, status=201)
 
 
@@ -117,14 +96,22 @@ class Given(SolveView):
 
 
 class Work(SolveView):
+    body = from_form(
+        forms.HandInForm,
+        unpack=serializers.BooleanField(
+            default=False,
+            help_text="Unpack the one file even if the task asks for such an archive.",
+        ),
+    )
+
     @extend_schema(responses=DOWNLOAD)
     def get(self, request: Request, pk: int, solve_id: int) -> FileResponse:
         return blobs.download(solves.read_work(self.access, self.solve), "work.zip")
 
-    @extend_schema(request=HandInSerializer, responses=SolveSerializer)
+    @extend_schema(responses=SolveSerializer)
     def post(self, request: Request, pk: int, solve_id: int) -> Response:
         """Hand in the work, once."""
-        solves.hand_in(self.solve, by=self.user, **self.validated(HandInSerializer))
+        solves.hand_in(self.solve, by=self.user, **self.validated())
         return self.as_it_stands()
 
 
@@ -144,24 +131,26 @@ class Again(SolveView):
 
 
 class Settle(SolveView):
-    @extend_schema(request=SettleSerializer)
+    body = from_form(forms.SettleForm, differences=SettlementSerializer(many=True))
+
     def post(self, request: Request, pk: int, solve_id: int) -> Response:
-        body = self.validated(SettleSerializer)
+        body = self.validated()
         causes = {each["id"]: each["cause"] for each in body["differences"]}
         solves.settle(self.solve, by=self.user, causes=causes, note=body["note"])
         return self.as_it_stands()
 
 
 class Elsewhere(SolveView):
+    body = from_form(forms.OutsideGradeForm)
+
     @extend_schema(responses=DOWNLOAD)
     def get(self, request: Request, pk: int, solve_id: int) -> FileResponse:
         """The kit with which ALE's runner grades this work."""
         return blobs.download(outside_grading.read_kit(self.access, self.solve), "kit.zip")
 
-    @extend_schema(request=OutsideGradeSerializer)
     def post(self, request: Request, pk: int, solve_id: int) -> Response:
         """Send the run folder that the kit made."""
-        outside_grading.attach(self.solve, by=self.user, **self.validated(OutsideGradeSerializer))
+        outside_grading.attach(self.solve, by=self.user, **self.validated())
         return self.as_it_stands()
 
 

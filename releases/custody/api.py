@@ -7,23 +7,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
+from core.inputs import REQUIRED, from_form
 from core.schema import DOWNLOAD
 from releases import queries, takedowns
 from releases.api import AdminView
-from releases.custody import canaries, exposure, private_sets, rulings, sweeps
-from releases.custody.forms import LONGEST_TEXT
+from releases.custody import canaries, exposure, forms, private_sets, rulings, sweeps
 from releases.models import PrivateSet, Recheck, Release, Sweep, Takedown
 from releases.pools import Pool
-from taxonomy.models import Cluster
-from trials.models import Tier
 from workflow.api_base import TaskApiView
 from workflow.models import Exposure, Task
 from workflow.outlet.models import Concern
-
-
-class CanaryTextSerializer(serializers.Serializer[Any]):
-    text = ProseField(max_length=LONGEST_TEXT)
 
 
 class CanaryTaskSerializer(serializers.ModelSerializer[Task]):
@@ -32,8 +26,7 @@ class CanaryTaskSerializer(serializers.ModelSerializer[Task]):
         fields = ["id", "title", "canary"]
 
 
-class SeenBySerializer(serializers.Serializer[Any]):
-    seen_by = serializers.CharField(default="", allow_blank=True, max_length=200)
+SeenBySerializer = from_form(forms.SeenByForm)
 
 
 class ExposedTaskSerializer(serializers.ModelSerializer[Task]):
@@ -73,7 +66,6 @@ class TaskPoolSerializer(serializers.Serializer[Any]):
 
 
 class TakedownSerializer(serializers.ModelSerializer[Takedown]):
-    reason = ProseField()
     made_by = serializers.CharField(source="made_by.name", read_only=True)
 
     class Meta:
@@ -97,18 +89,7 @@ class OutgoingSerializer(serializers.Serializer[Any]):
     unread = serializers.ListField(child=serializers.CharField(), help_text="Not searched whole.")
 
 
-class OutgoingRulingSerializer(serializers.Serializer[Any]):
-    concern = serializers.ChoiceField(Concern.choices)
-    hashes = serializers.ListField(child=serializers.CharField(max_length=64), allow_empty=False)
-    goes_out = serializers.BooleanField()
-    reason = ProseField()
-
-
 class PrivateSetSerializer(serializers.ModelSerializer[PrivateSet]):
-    cluster = serializers.SlugRelatedField(
-        "code", queryset=Cluster.objects.all(), write_only=True, required=False
-    )
-    tier = serializers.ChoiceField(Tier.choices, write_only=True, required=False)
     with_references = serializers.BooleanField(default=False)
     variants = serializers.IntegerField(source="admissions.count", read_only=True)
     left_out = serializers.DictField(child=serializers.CharField(), read_only=True)
@@ -116,10 +97,7 @@ class PrivateSetSerializer(serializers.ModelSerializer[PrivateSet]):
 
     class Meta:
         model = PrivateSet
-        fields = [
-            *("id", "recipient", "cluster", "tier", "with_references"),
-            *("variants", "left_out", "job", "created_at"),
-        ]
+        fields = ["id", "recipient", "with_references", "variants", "left_out", "job", "created_at"]
         read_only_fields = ["created_at"]
 
 
@@ -145,7 +123,7 @@ class RecheckSerializer(serializers.ModelSerializer[Recheck]):
 
 
 class Canary(AdminView):
-    serializer_class = CanaryTextSerializer
+    body = from_form(forms.CanaryForm, "CanaryText")
     pagination_class = None
 
     @extend_schema(responses=CanaryTaskSerializer(many=True))
@@ -182,6 +160,7 @@ class TaskPool(TaskApiView):
 
 class TakeDown(TaskApiView):
     serializer_class = TakedownSerializer
+    body = from_form(forms.TakedownForm)
 
     @extend_schema(responses={201: TakedownSerializer})
     def post(self, request: Request, pk: int) -> Response:
@@ -201,13 +180,18 @@ class Outgoing(TaskApiView):
     """The files and texts that go out only once a person has cleared them."""
 
     serializer_class = OutgoingSerializer
+    body = from_form(
+        forms.RulingForm,
+        "OutgoingRuling",
+        hashes=serializers.ListField(child=serializers.CharField(max_length=64), allow_empty=False),
+        goes_out=REQUIRED,
+    )
 
     def get(self, request: Request, pk: int) -> Response:
         return Response(self.get_serializer(rulings.questions_for(self.access)).data)
 
-    @extend_schema(request=OutgoingRulingSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        rulings.rule(self.task, by=self.user, **self.validated(OutgoingRulingSerializer))
+        rulings.rule(self.task, by=self.user, **self.validated())
         return self.get(request, pk)
 
 
@@ -221,6 +205,7 @@ class Takedowns(AdminView):
 
 class PrivateSets(AdminView):
     serializer_class = PrivateSetSerializer
+    body = from_form(forms.PrivateSetForm)
 
     @extend_schema(responses=PrivateSetSerializer(many=True))
     def get(self, request: Request) -> Response:

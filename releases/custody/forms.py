@@ -21,7 +21,9 @@ class SeenByForm(forms.Form):
 
 class PrivateSetForm(forms.Form):
     recipient = forms.CharField(label="Evaluator", max_length=200)
-    cluster = forms.ModelChoiceField(Cluster.objects.all(), required=False, empty_label="All")
+    cluster = forms.ModelChoiceField(
+        Cluster.objects.all(), to_field_name="code", required=False, empty_label="All"
+    )
     tier = forms.ChoiceField(choices=[("", "All"), *Tier.choices], required=False)
     with_references = forms.BooleanField(
         label="Include the references, so that they can grade", required=False

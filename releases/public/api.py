@@ -9,8 +9,10 @@ from rest_framework import generics, permissions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.inputs import from_form
 from releases.models import Listing, Release, Takedown
 from releases.public import queries
+from releases.public.forms import GalleryForm
 
 
 class ReleaseFileSerializer(serializers.Serializer[Any]):
@@ -97,10 +99,9 @@ class ReleaseDetailSerializer(ReleaseSerializer):
         return ReleaseChangesSerializer(queries.changes(release)).data
 
 
-class PublicTaskQuerySerializer(serializers.Serializer[Any]):
-    release = serializers.IntegerField(required=False, help_text="Left out, the current one.")
-    cluster = serializers.CharField(required=False, allow_blank=True)
-    q = serializers.CharField(required=False, allow_blank=True, max_length=200)
+PublicTaskQuerySerializer = from_form(
+    GalleryForm, cluster=serializers.CharField(required=False, allow_blank=True)
+)
 
 
 class PublicView(generics.GenericAPIView[Any]):

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -10,15 +9,10 @@ from qc import faults
 from qc.forms import VisitorReportForm
 from releases.models import Release
 from releases.public import queries
+from releases.public.forms import GalleryForm
 
 GALLERY_SIZE = 60
 NEWEST_SHOWN = 6
-
-
-class GalleryForm(forms.Form):
-    q = forms.CharField(label="Search the tasks", required=False, max_length=200)
-    cluster = forms.SlugField(required=False, widget=forms.HiddenInput)
-    release = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
 def home(request: HttpRequest) -> HttpResponse:

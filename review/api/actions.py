@@ -10,34 +10,29 @@ from rest_framework.response import Response
 
 from core.api import ProseField
 from core.autosave import Edit
-from experts.models import User
-from review import author_response, decisions, discussion, model_advice, queries, reviews, seating
+from core.inputs import REQUIRED, api_field, from_form
+from review import (
+    author_response,
+    decisions,
+    discussion,
+    forms,
+    model_advice,
+    queries,
+    reviews,
+    seating,
+)
 from review.api.rounds import ChangeSerializer
-from review.models import Change, Confidence, Score, Thread, Verdict
+from review.models import Change
 from submissions.serializers import AutosaveSerializer, OutcomeSerializer
 from workflow import conflicts
-from workflow.api_base import MoveSerializer, TaskAction, TaskApiView
-from workflow.models import PARTS, Conflict
-
-
-def part_field() -> serializers.ChoiceField:
-    return serializers.ChoiceField(list(PARTS.items()), default="", allow_blank=True)
-
-
-class NewReviewSerializer(MoveSerializer):
-    representative = serializers.ChoiceField(Score.choices)
-    complex = serializers.ChoiceField(Score.choices)
-    verifiable = serializers.ChoiceField(Score.choices)
-    vote = serializers.ChoiceField(Verdict.choices)
-    confidence = serializers.ChoiceField(Confidence.choices)
-    for_authors = ProseField()
-    for_committee = ProseField(default="")
+from workflow.api_base import TaskAction, TaskApiView
+from workflow.models import Conflict
 
 
 class SubmitReview(TaskAction):
     """Hand in your review or, until the verdict, change it."""
 
-    serializer_class = NewReviewSerializer
+    body = from_form(forms.ReviewForm, "NewReview")
     service = reviews.submit_review
 
 
@@ -58,64 +53,39 @@ class Autosave(TaskApiView):
 
 class RequestedChangeSerializer(serializers.Serializer[Any]):
     text = ProseField(max_length=2000)
-    part = part_field()
+    part = api_field(forms.ThreadForm.base_fields["part"])
 
     def validate(self, data: dict[str, str]) -> decisions.Requested:
         return decisions.Requested(**data)
 
 
-class NewDecisionSerializer(MoveSerializer):
-    verdict = serializers.ChoiceField(Verdict.choices)
-    summary = ProseField()
-    changes = RequestedChangeSerializer(many=True, required=False)
-    reviews_hash = serializers.CharField(
-        default="", help_text="From the round. If a review has changed since, nothing is decided."
-    )
-    short_handed = serializers.BooleanField(
-        default=False, help_text="Close a round for which too few reviewers could be found."
-    )
-
-
 class Decide(TaskAction):
-    serializer_class = NewDecisionSerializer
+    body = from_form(
+        forms.DecisionForm,
+        "NewDecision",
+        changes=RequestedChangeSerializer(many=True, required=False),
+    )
     service = decisions.decide
 
 
 class AskForResponse(TaskAction):
     """Show the authors their reviews ahead of the verdict."""
 
-    serializer_class = MoveSerializer
     service = decisions.ask_for_response
 
 
-class ResponseSerializer(serializers.Serializer[Any]):
-    text = ProseField()
-
-
 class Respond(TaskAction):
-    serializer_class = ResponseSerializer
+    body = from_form(forms.CommentForm, "Response")
     service = author_response.respond
 
 
-class DeclineSerializer(MoveSerializer):
-    reason = ProseField(max_length=2000)
-    conflict = serializers.BooleanField(default=False)
-
-
 class Decline(TaskAction):
-    serializer_class = DeclineSerializer
+    body = from_form(forms.DeclineForm)
     service = seating.decline
 
 
-class AppointmentSerializer(MoveSerializer):
-    person = serializers.PrimaryKeyRelatedField(
-        queryset=User.objects.all(), pk_field=serializers.IntegerField(max_value=2**31)
-    )
-    kind = serializers.ChoiceField(seating.KINDS)
-
-
 class Appoint(TaskAction):
-    serializer_class = AppointmentSerializer
+    body = from_form(forms.AppointForm, "Appointment", kind=REQUIRED)
     service = seating.appoint
 
 
@@ -134,13 +104,12 @@ class ConflictSerializer(serializers.ModelSerializer[Conflict]):
         fields = ["id", "user", "name", "reason"]
 
 
-class NewConflictSerializer(serializers.Serializer[Any]):
-    email = serializers.EmailField(default="", help_text="Leave it out for your own conflict.")
-    reason = serializers.CharField(max_length=150)
-
-
 class Conflicts(TaskApiView):
-    serializer_class = NewConflictSerializer
+    body = from_form(
+        forms.ConflictForm,
+        "NewConflict",
+        email={"default": "", "help_text": "Leave it out for your own conflict."},
+    )
     filter_backends = []
 
     @extend_schema(responses=ConflictSerializer(many=True))
@@ -163,22 +132,13 @@ class LiftConflict(TaskApiView):
         return Response(status=204)
 
 
-class NewCommentSerializer(serializers.Serializer[Any]):
-    text = ProseField()
-
-
-class NewThreadSerializer(NewCommentSerializer):
-    audience = serializers.ChoiceField(Thread.Audience.choices)
-    part = part_field()
-
-
 class StartThread(TaskAction):
-    serializer_class = NewThreadSerializer
+    body = from_form(forms.ThreadForm, "NewThread")
     service = discussion.start_thread
 
 
 class Reply(TaskApiView):
-    serializer_class = NewCommentSerializer
+    body = from_form(forms.CommentForm, "NewComment")
 
     @extend_schema(responses={204: None})
     def post(self, request: Request, pk: int, thread: int) -> Response:

@@ -12,11 +12,13 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
+from core.inputs import from_form
 from experts.auth import ApiView
 from experts.models import Role
 from review import chair_table, decisions, workload
 from review.assignment import bulk_previews, services
+from review.forms import BulkDecisionForm
 from review.models import Batch, Round, Verdict
 
 
@@ -68,15 +70,6 @@ class Export(TableView):
         return chair_table.export(found, extension, by=self.user)
 
 
-class BulkDecisionSerializer(serializers.Serializer[Any]):
-    rounds = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**31))
-    verdict = serializers.ChoiceField(Verdict.choices)
-    summary = ProseField()
-    confirm = serializers.BooleanField(
-        default=False, help_text="Without it, only a preview. With it, just what that showed."
-    )
-
-
 class BulkOutcomeSerializer(serializers.Serializer[Any]):
     round = serializers.IntegerField(source="round.pk")
     refusal = serializers.CharField()
@@ -85,7 +78,13 @@ class BulkOutcomeSerializer(serializers.Serializer[Any]):
 
 
 class DecideMany(ApiView):
-    serializer_class = BulkDecisionSerializer
+    body = from_form(
+        BulkDecisionForm,
+        rounds=serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**31)),
+        confirm=serializers.BooleanField(
+            default=False, help_text="Without it, only a preview. With it, just what that showed."
+        ),
+    )
     pagination_class = None
     filter_backends = []
 

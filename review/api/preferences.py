@@ -4,35 +4,33 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from core.api import ProseField
+from core.inputs import IF_SENT, from_form
 from experts.auth import ApiView
-from review import preferences
+from review import forms, preferences
 from review.models import Absence, ReviewerProfile, SavedFilter
 
 
-class ReviewerProfileSerializer(serializers.ModelSerializer[ReviewerProfile]):
-    expertise = ProseField(max_length=5000, required=False)
+class Profile(ApiView):
+    serializer_class = from_form(
+        forms.ProfileForm,
+        "ReviewerProfile",
+        **dict.fromkeys(forms.ProfileForm.base_fields, IF_SENT),
+    )
 
-    class Meta:
-        model = ReviewerProfile
-        fields = ["max_open", "expertise", "time_zone", "wants_digest"]
+    def get(self, request: Request) -> Response:
+        return Response(self.get_serializer(ReviewerProfile.of(self.user)).data)
+
+    def put(self, request: Request) -> Response:
+        preferences.update_profile(by=self.user, **self.validated())
+        return self.get(request)
+
+    patch = put
 
 
-class Profile(ApiView, generics.RetrieveUpdateAPIView[ReviewerProfile]):
-    serializer_class = ReviewerProfileSerializer
-
-    def get_object(self) -> ReviewerProfile:
-        return ReviewerProfile.of(self.user)
-
-    def perform_update(self, serializer: Any) -> None:
-        serializer.instance = preferences.update_profile(by=self.user, **serializer.validated_data)
-
-
-class AbsenceSerializer(serializers.ModelSerializer[Absence]):
-    class Meta:
-        model = Absence
-        fields = ["id", "first_day", "last_day"]
+AbsenceSerializer = from_form(forms.AbsenceForm, id=serializers.IntegerField(read_only=True))
 
 
 class AbsenceView(ApiView):
@@ -52,10 +50,9 @@ class RemoveAbsence(AbsenceView, generics.DestroyAPIView[Absence]):
     pass
 
 
-class SavedFilterSerializer(serializers.ModelSerializer[SavedFilter]):
-    class Meta:
-        model = SavedFilter
-        fields = ["id", "name", "query"]
+SavedFilterSerializer = from_form(
+    forms.SavedFilterForm, id=serializers.IntegerField(read_only=True)
+)
 
 
 class SavedFilterView(ApiView):

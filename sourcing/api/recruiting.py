@@ -7,20 +7,15 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import ProseField
+from core.inputs import from_form
 from experts.auth import ApiView
-from experts.models import Role, User
+from experts.models import Role
 from sourcing import commissions, coverage
+from sourcing.forms import CommissionForm
 from taxonomy.api import ClusterSerializer, TextListField
 from taxonomy.models import Subfield
 from workflow.api_base import TaskSerializer
 from workflow.models import Task
-
-
-def subfield_field(**kwargs: Any) -> Any:
-    return serializers.PrimaryKeyRelatedField(
-        queryset=Subfield.objects.current(), pk_field=serializers.CharField(), **kwargs
-    )
 
 
 class CoverageSerializer(serializers.Serializer[Any]):
@@ -46,14 +41,6 @@ class WantedSerializer(serializers.ModelSerializer[Subfield]):
     class Meta:
         model = Subfield
         fields = ["id", "name", "cluster", "description", "software"]
-
-
-class CommissionSerializer(serializers.Serializer[Any]):
-    expert = serializers.PrimaryKeyRelatedField(queryset=User.objects.with_role(Role.EXPERT))
-    subfield = subfield_field()
-    title = serializers.CharField(max_length=200)
-    brief = ProseField()
-    due = serializers.DateField(required=False, allow_null=True)
 
 
 class CoverageList(ApiView, generics.ListAPIView[Any]):
@@ -84,11 +71,12 @@ class Commissions(ApiView, generics.ListAPIView[Task]):
     role = Role.ADMIN
     queryset = Task.objects.none()
     serializer_class = TaskSerializer
+    body = from_form(CommissionForm)
 
     def get_queryset(self) -> QuerySet[Task]:
         return commissions.commissions(self.user)
 
-    @extend_schema(request=CommissionSerializer, responses={201: TaskSerializer})
+    @extend_schema(responses={201: TaskSerializer})
     def post(self, request: Request) -> Response:
-        task = commissions.commission(by=self.user, **self.validated(CommissionSerializer))
+        task = commissions.commission(by=self.user, **self.validated())
         return Response(TaskSerializer(task).data, status=201)

@@ -6,43 +6,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
+from core.inputs import IF_SENT, from_form
 from experts.auth import ApiView
 from experts.models import Role
-from sourcing import tasks, taxonomy_edits
-from sourcing.api.recruiting import subfield_field
-from sourcing.forms import MAX_DESCRIPTION, MAX_LINES, MAX_TARGET
-from taxonomy.api import ClusterSerializer, SubfieldSerializer, TextListField
-from taxonomy.models import Cluster, Occupation, OnetLoad, Subfield
-
-
-class SubfieldChangeSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField(max_length=120, required=False)
-    description = ProseField(max_length=MAX_DESCRIPTION, required=False)
-    target = serializers.IntegerField(min_value=0, max_value=MAX_TARGET, required=False)
-    topics = TextListField(max_length=MAX_LINES, required=False)
-    software = TextListField(max_length=MAX_LINES, required=False)
-    occupations = serializers.PrimaryKeyRelatedField(
-        many=True,
-        queryset=Occupation.objects.all(),
-        pk_field=serializers.CharField(),
-        required=False,
-        help_text="The most typical first.",
-    )
-
-
-class NewSubfieldSerializer(SubfieldChangeSerializer):
-    cluster = serializers.PrimaryKeyRelatedField(queryset=Cluster.objects.all())
-    name = serializers.CharField(max_length=120)
-    description = ProseField(max_length=MAX_DESCRIPTION)
-
-
-class RetireSerializer(serializers.Serializer[Any]):
-    successor = subfield_field(required=False, allow_null=True)
-
-
-class OnetUploadSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(help_text="The release's Text or Excel zip.")
+from sourcing import forms, tasks, taxonomy_edits
+from taxonomy.api import ClusterSerializer, SubfieldSerializer
+from taxonomy.models import Cluster, OnetLoad, Subfield
 
 
 class OnetLoadSerializer(serializers.ModelSerializer[OnetLoad]):
@@ -62,7 +32,7 @@ class AdminView(ApiView):
 
 
 class Clusters(AdminView):
-    serializer_class = ClusterSerializer
+    body = from_form(forms.ClusterForm)
 
     @extend_schema(responses={201: ClusterSerializer})
     def post(self, request: Request) -> Response:
@@ -73,6 +43,7 @@ class Clusters(AdminView):
 class ClusterDetail(AdminView):
     queryset = Cluster.objects.all()
     serializer_class = ClusterSerializer
+    body = Clusters.body
 
     def put(self, request: Request, pk: int) -> Response:
         cluster = taxonomy_edits.save_cluster(self.get_object(), by=self.user, **self.validated())
@@ -80,7 +51,7 @@ class ClusterDetail(AdminView):
 
 
 class Subfields(AdminView):
-    serializer_class = NewSubfieldSerializer
+    body = from_form(forms.NewSubfieldForm)
 
     @extend_schema(responses={201: SubfieldSerializer})
     def post(self, request: Request) -> Response:
@@ -90,7 +61,11 @@ class Subfields(AdminView):
 
 class SubfieldDetail(AdminView):
     queryset = Subfield.objects.all()
-    serializer_class = SubfieldChangeSerializer
+    body = from_form(
+        forms.SubfieldForm,
+        "SubfieldChange",
+        **dict.fromkeys(forms.SubfieldForm.base_fields, IF_SENT),
+    )
 
     @extend_schema(responses=SubfieldSerializer)
     def patch(self, request: Request, pk: str) -> Response:
@@ -100,7 +75,7 @@ class SubfieldDetail(AdminView):
 
 class Retirement(AdminView):
     queryset = Subfield.objects.all()
-    serializer_class = RetireSerializer
+    body = from_form(forms.RetireForm)
 
     @extend_schema(responses=SubfieldSerializer)
     def post(self, request: Request, pk: str) -> Response:
@@ -116,7 +91,7 @@ class Retirement(AdminView):
 
 class Onet(AdminView):
     parser_classes = [MultiPartParser]
-    serializer_class = OnetUploadSerializer
+    body = from_form(forms.OnetForm, "OnetUpload")
 
     @extend_schema(responses={201: OnetLoadSerializer})
     def post(self, request: Request) -> Response:

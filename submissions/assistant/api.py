@@ -7,9 +7,11 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer, ProseField
+from core.api import JobSerializer
+from core.inputs import from_form
 from submissions.api import DraftView
 from submissions.assistant import help_requests, proposals
+from submissions.assistant.forms import AskForm
 from submissions.assistant.models import Consultation, Proposal
 from submissions.serializers import DraftSerializer
 
@@ -36,12 +38,6 @@ class ConsultationSerializer(serializers.ModelSerializer[Consultation]):
         fields = ["id", "kind", "notes", "brief_name", "job", "model", "remarks", "proposals"]
 
 
-class AskSerializer(serializers.Serializer[Any]):
-    kind = serializers.ChoiceField(Consultation.Kind.choices)
-    notes = ProseField(default="")
-    brief = serializers.FileField(required=False, help_text="DOCX, PDF or text.")
-
-
 class AcceptProposalSerializer(serializers.Serializer[Any]):
     base = serializers.CharField()
 
@@ -49,13 +45,14 @@ class AcceptProposalSerializer(serializers.Serializer[Any]):
 class Consultations(DraftView, generics.ListAPIView[Consultation]):
     queryset = Consultation.objects.none()
     serializer_class = ConsultationSerializer
+    body = from_form(AskForm)
 
     def get_queryset(self) -> QuerySet[Consultation]:
         return self.task.consultations.select_related("job").prefetch_related("proposals")
 
-    @extend_schema(request=AskSerializer, responses={202: ConsultationSerializer})
+    @extend_schema(responses={202: ConsultationSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        asked = help_requests.ask(self.task, by=self.user, **self.validated(AskSerializer))
+        asked = help_requests.ask(self.task, by=self.user, **self.validated())
         return Response(self.get_serializer(asked).data, 202)
 
 
