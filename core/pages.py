@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from core.errors import Invalid
+from core.uploads import services as uploads
 
 PAGE_SIZE = 25
 
@@ -26,9 +27,13 @@ class Done(Generic[T]):
 
 
 def bind(form_class: type[F], request: HttpRequest, **kwargs: Any) -> F:
-    if request.method == "POST":
-        return form_class(request.POST, request.FILES, **kwargs)
-    return form_class(**kwargs)
+    if request.method != "POST":
+        return form_class(**kwargs)
+    for _, files in request.FILES.lists():
+        for index, file in enumerate(files):
+            if file.content_type == uploads.STAND_IN:
+                files[index] = uploads.SentAhead(file, request.user.pk)
+    return form_class(request.POST, request.FILES, **kwargs)
 
 
 def attempt(
@@ -38,10 +43,16 @@ def attempt(
     if not form.is_valid():
         return None
     try:
-        return Done(service(*args, **kwargs, **form.cleaned_data))
+        done = Done(service(*args, **kwargs, **form.cleaned_data))
     except Invalid as error:
         form.add_error(None, str(error))
         return None
+    # Only now, so that a refused form's large file need not be sent again.
+    for name in form.files:
+        for file in form.files.getlist(name):
+            if isinstance(file, uploads.SentAhead):
+                uploads.discard(file.upload)
+    return done
 
 
 def press(

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from core.uploads import api as uploads
 from portal import api_reference, first_run, views
 from portal.demo import views as demo
 
@@ -17,6 +18,8 @@ urlpatterns = [
     path("api/v1/", api_reference.index, name="api_root"),
     path("api/v1/schema/", api_reference.schema, name="api_schema"),
     path("api/v1/reference/", api_reference.page, name="api_reference"),
+    path("api/v1/uploads/", uploads.FormUploads.as_view(), name="api_uploads"),
+    path("api/v1/uploads/<uuid:upload>/", uploads.Chunks.as_view(), name="api_upload"),
     path("accounts/", include("portal.sign_in")),
     path("", include("taxonomy.urls")),
     path("", include("experts.urls")),

@@ -1,9 +1,7 @@
-import io
 from typing import Any
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -11,7 +9,7 @@ from rest_framework.response import Response
 
 from core.autosave import Edit
 from core.errors import Invalid
-from core.uploads import services as uploads
+from core.uploads.api import Chunks, UploadSerializer
 from core.uploads.models import Upload
 from experts.models import User
 from submissions import authors, autosave, files, revision_diffs, serializers
@@ -118,38 +116,16 @@ class FileDetail(DraftView):
 class Uploads(DraftView):
     serializer_class = serializers.BeginUploadSerializer
 
-    @extend_schema(responses={201: serializers.UploadSerializer})
+    @extend_schema(responses={201: UploadSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Begin sending a large file in chunks, or find the same upload that was cut off."""
         upload = files.begin_upload(self.task, by=self.user, **self.validated())
-        return Response(serializers.UploadSerializer(upload).data, 201)
+        return Response(UploadSerializer(upload).data, 201)
 
 
-class UploadDetail(DraftView):
-    serializer_class = serializers.UploadSerializer
-
-    def get_object(self) -> Upload:
-        mine = files.uploads_to(self.task).filter(owner=self.user)
-        return get_object_or_404(mine, pk=self.kwargs["upload"])
-
-    def get(self, request: Request, **route: Any) -> Response:
-        return Response(self.get_serializer(self.get_object()).data)
-
-    @extend_schema(
-        parameters=[serializers.ChunkSerializer],
-        request={"application/octet-stream": OpenApiTypes.BINARY},
-    )
-    def put(self, request: Request, **route: Any) -> Response:
-        """The next `chunk_size` bytes, from `offset`, which must equal `received`."""
-        chunk = serializers.ChunkSerializer(data=request.query_params)
-        chunk.is_valid(raise_exception=True)
-        body = request.stream or io.BytesIO()
-        upload = uploads.receive(self.get_object(), body, **chunk.validated_data)
-        return Response(self.get_serializer(upload).data)
-
-    def delete(self, request: Request, **route: Any) -> Response:
-        uploads.discard(self.get_object())
-        return Response(status=204)
+class UploadDetail(DraftView, Chunks):
+    def get_queryset(self) -> QuerySet[Upload]:
+        return files.uploads_to(self.task)
 
 
 class Authors(DraftView):

@@ -55,8 +55,6 @@ def file_list(request: Request, access: Access) -> HttpResponse:
         new_variant=new,
         values=values,
         unfinished=files.uploads_to(task).filter(owner=request.user).exclude(job__state="done"),
-        chunk_size=uploads.CHUNK_SIZE,
-        max_gb=uploads.MAX_GB,
     )
 
 

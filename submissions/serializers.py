@@ -3,14 +3,12 @@ from typing import Any
 from rest_framework import serializers
 
 from core.api import ProseField
-from core.uploads.models import Upload
+from core.uploads.api import NewUploadSerializer
 from engine.builder import parse_spec, placeholders
 from experts.models import User
 from submissions.forms import MAX_HOURS, MAX_VALUE
 from taxonomy.models import Subfield
 from workflow.models import PARTS, Draft, Variant, VariantFile
-
-SHA256 = r"^[0-9a-fA-F]{64}$"
 
 
 class DraftFileSerializer(serializers.ModelSerializer[VariantFile]):
@@ -121,27 +119,8 @@ class AddFilesSerializer(PlaceSerializer):
         return data | {"files": dict(zip(paths, data["files"], strict=True))}
 
 
-class BeginUploadSerializer(PlaceSerializer):
-    path = serializers.CharField()
-    size = serializers.IntegerField(min_value=1, max_value=2**62)
-    sha256 = serializers.RegexField(SHA256, default="", help_text="Checked when all has arrived.")
-    fingerprint = serializers.CharField(
-        max_length=200, default="", help_text="With this or sha256, asking again resumes."
-    )
-
-
-class ChunkSerializer(serializers.Serializer[Any]):
-    offset = serializers.IntegerField(min_value=0)
-    sha256 = serializers.RegexField(SHA256, default="", allow_blank=True, help_text="The chunk's.")
-
-
-class UploadSerializer(serializers.ModelSerializer[Upload]):
-    state = serializers.CharField(help_text="receiving, verifying, done or failed")
-    error = serializers.CharField()
-
-    class Meta:
-        model = Upload
-        fields = ["id", "name", "size", "received", "chunk_size", "state", "error"]
+class BeginUploadSerializer(PlaceSerializer, NewUploadSerializer):
+    pass
 
 
 class ChecklistItemSerializer(serializers.Serializer[Any]):

@@ -1,16 +1,40 @@
 from datetime import datetime
+from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
 from core.markup import highlight, render_markdown
+from core.uploads import services as uploads
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("highlight", highlight)
+register.simple_tag(lambda: uploads.CHUNK_SIZE, name="chunk_size")
+register.simple_tag(lambda: uploads.MAX_GB, name="max_gb")
+
+
+@register.simple_block_tag(takes_context=True)
+def button(context: template.Context, content: str, route: str, *args: Any, **options: Any) -> str:
+    """A lone button that posts to a route. components/button.html lists the options."""
+    own = {
+        "content": content,
+        "url": reverse(route, args=args),
+        "csrf_token": context.get("csrf_token"),
+    }
+    return render_to_string("components/button.html", options | own)
+
+
+@register.simple_block_tag
+def table(content: str, label: str, style: str = "") -> str:
+    return render_to_string(
+        "components/table.html", {"rows": content, "label": label, "style": style}
+    )
 
 
 @register.filter

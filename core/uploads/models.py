@@ -25,7 +25,7 @@ class Upload(models.Model):
     fingerprint = models.CharField(max_length=200, blank=True)
     chunk_size = models.PositiveIntegerField()
     received = models.PositiveBigIntegerField(default=0)
-    # The job that takes the finished file, and what it is to do with it.
+    # The job that takes the finished file, and what it is to do with it. A form's has none.
     handler = models.CharField(max_length=80)
     destination = models.JSONField()
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
@@ -37,7 +37,7 @@ class Upload(models.Model):
     @property
     def state(self) -> State:
         if self.job is None:
-            return self.State.RECEIVING
+            return self.State.RECEIVING if self.received < self.size else self.State.DONE
         if not self.job.ended:
             return self.State.VERIFYING
         return self.State.DONE if self.job.state == Job.State.DONE else self.State.FAILED

@@ -6,8 +6,11 @@ import tempfile
 from contextlib import suppress
 from typing import IO, Any
 
+from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from core import blobs, jobs
@@ -20,6 +23,8 @@ MAX_GB = 20
 CHUNK_SIZE = 8 * 2**20
 PIECE = 64 * 1024
 MAX_UNFINISHED = 50
+# The type of what a form holds in place of a file that was sent ahead. It holds the upload's id.
+STAND_IN = "application/x-fivegate-upload"
 
 
 def begin(
@@ -27,14 +32,15 @@ def begin(
     owner_id: int,
     name: str,
     size: int,
-    handler: str,
-    destination: dict[str, Any],
+    handler: str = "",
+    destination: dict[str, Any] | None = None,
     sha256: str = "",
     fingerprint: str = "",
 ) -> Upload:
     """Start an upload, or find the same one that was cut off.
 
-    After the last chunk, the job named `handler` gets `upload_id`, and calls `assemble`.
+    After the last chunk, the job named `handler` gets `upload_id`, and calls `assemble`. With
+    no handler, the file waits for the form that it belongs to.
     """
     if size > MAX_GB * 2**30:
         raise Invalid(f"{name} is {size / 2**30:.1f} GB. The limit is {MAX_GB} GB for a file.")
@@ -43,7 +49,7 @@ def begin(
         "name": name,
         "size": size,
         "handler": handler,
-        "destination": destination,
+        "destination": destination or {},
         "sha256": sha256.lower(),
         "fingerprint": fingerprint,
     }
@@ -58,7 +64,7 @@ def begin(
 
 def receive(upload: Upload, body: IO[bytes], *, offset: int, sha256: str = "") -> Upload:
     """Keep the next chunk. It is on disk before it counts as received."""
-    if offset != upload.received or upload.job_id:
+    if offset != upload.received or offset == upload.size:
         raise _out_of_step(upload)
     due = min(upload.chunk_size, upload.size - offset)
     # Through a scratch file: each of a web server's threads would keep a chunk's worth of memory.
@@ -82,7 +88,7 @@ def receive(upload: Upload, body: IO[bytes], *, offset: int, sha256: str = "") -
             raise _out_of_step(locked)
         chunk.save()
         locked.received, locked.touched_at = offset + due, timezone.now()
-        if locked.received == locked.size:
+        if locked.received == locked.size and locked.handler:
             locked.job = jobs.enqueue(locked.handler, upload_id=str(locked.pk))
         locked.save()
     return locked
@@ -92,6 +98,19 @@ def assemble(upload: Upload) -> Blob:
     """Join the chunks, checking each against its hash, and the whole against the sender's."""
     with io.BufferedReader(_Joined(upload)) as file:
         return blobs.store(file, expect=upload.sha256)
+
+
+class SentAhead(UploadedFile):
+    """A form's file that came in chunks, to be read like one that came with the form."""
+
+    def __init__(self, stand_in: UploadedFile, owner_id: int | None) -> None:
+        whole = Upload.objects.filter(owner=owner_id or 0, handler="", received=F("size"))
+        try:
+            self.upload = whole.get(pk=stand_in.read(40).decode(errors="replace"))
+        except (Upload.DoesNotExist, ValidationError):
+            raise Invalid(f"{stand_in.name} has not arrived. Choose it again.") from None
+        file = io.BufferedReader(_Joined(self.upload))
+        super().__init__(file, stand_in.name, size=self.upload.size)
 
 
 def discard(upload: Upload) -> None:

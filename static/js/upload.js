@@ -1,13 +1,14 @@
 // Sends dropped or chosen files and folders: small files in batches, large ones in chunks.
 // Adding a large file again, after a reload or a day later, goes on from where it stopped.
+//
+// The editor's zones add files to the draft at once. A form's file field waits for the form: its
+// small files are the batch, and its large ones are sent ahead.
 
 import { Interrupted, Refusal, SignedOut, pause, request } from "./request.js";
 
 const BATCH_FILES = 50;
 const SLOW_LINK_SECONDS = 900;
-const panel = document.querySelector("[data-uploads]");
-const { filesUrl, uploadsUrl } = panel.dataset;
-const chunkSize = Number(panel.dataset.chunkSize);
+const STAND_IN = "application/x-fivegate-upload";
 let queue = Promise.resolve();
 let waiting = 0;
 
@@ -15,7 +16,8 @@ class Cancelled extends Error {}
 
 // One line of the progress list.
 class Transfer {
-  constructor(label) {
+  constructor(panel, label) {
+    this.urls = panel.dataset;
     this.row = panel.querySelector("template").content.firstElementChild.cloneNode(true);
     this.row.querySelector("[data-name]").textContent = label;
     this.row.querySelector("progress").ariaLabel = label;
@@ -80,10 +82,11 @@ async function sendBatch(transfer, target, items) {
     body.append("files", new Blob([await bytesOf(file, path)]), file.name);
   }
   transfer.say("Sending…");
-  await transfer.request("POST", filesUrl, { body, seconds: SLOW_LINK_SECONDS });
+  await transfer.request("POST", transfer.urls.filesUrl, { body, seconds: SLOW_LINK_SECONDS });
 }
 
 async function sendInChunks(transfer, target, [{ path, file }]) {
+  const { uploadsUrl } = transfer.urls;
   const json = { ...target, path, size: file.size, fingerprint: String(file.lastModified) };
   let upload = await transfer.request("POST", uploadsUrl, { json });
   const url = `${uploadsUrl}${upload.id}/`;
@@ -110,9 +113,10 @@ async function sendInChunks(transfer, target, [{ path, file }]) {
     throw error;
   }
   if (upload.state === "failed") throw new Refusal({ message: upload.error });
+  return upload;
 }
 
-function batches(items) {
+function batches(items, chunkSize) {
   const groups = [];
   let open = null;
   for (const item of items) {
@@ -129,14 +133,17 @@ function batches(items) {
   return groups;
 }
 
+const panelOf = (zone) => zone.querySelector("[data-uploads]") ?? document.querySelector("[data-uploads]");
+
 function add(zone, chosen) {
+  const panel = panelOf(zone);
   const target = Object.fromEntries(
     [...zone.querySelectorAll("[data-target]")].map((input) => [input.name, input.value]),
   );
-  if (!chosen.length) new Transfer("Nothing was added").fail("That holds no files.");
-  for (const { items, send } of batches(chosen)) {
+  if (!chosen.length) new Transfer(panel, "Nothing was added").fail("That holds no files.");
+  for (const { items, send } of batches(chosen, Number(panel.dataset.chunkSize))) {
     const more = items.length > 1 ? ` and ${items.length - 1} more` : "";
-    const transfer = new Transfer(items[0].path + more);
+    const transfer = new Transfer(panel, items[0].path + more);
     waiting++;
     queue = queue.then(async () => {
       try {
@@ -149,6 +156,59 @@ function add(zone, chosen) {
     });
   }
 }
+
+const fieldOf = (zone) => zone.querySelector(":scope > input[type=file]");
+const isLarge = (zone, file) => file.size > Number(panelOf(zone).dataset.chunkSize);
+
+function choose(field, files) {
+  const list = new DataTransfer();
+  for (const file of files) list.items.add(file);
+  field.files = list.files;
+}
+
+function fill(zone, items) {
+  const field = fieldOf(zone);
+  const loose = items.every(({ path, file }) => path === file.name);
+  if (loose && (field.multiple || items.length === 1)) choose(field, items.map(({ file }) => file));
+  else new Transfer(panelOf(zone), "Nothing was chosen").fail("Put these in one zip, and drop that.");
+}
+
+// What the form sends for a file: itself, or a stand-in that names its upload.
+async function sendAhead(zone, file) {
+  if (!isLarge(zone, file)) return file;
+  const transfer = new Transfer(panelOf(zone), file.name);
+  try {
+    const { id } = await sendInChunks(transfer, {}, [{ path: file.name, file }]);
+    transfer.row.remove();
+    return new File([id], file.name, { type: STAND_IN });
+  } catch (error) {
+    transfer.fail(error.message);
+  }
+}
+
+async function holdBack(event) {
+  const { target: form, submitter } = event;
+  const zones = [...form.querySelectorAll("[data-dropzone]")];
+  const chosen = zones.map((zone) => [...fieldOf(zone).files]);
+  if (!zones.some((zone, index) => chosen[index].some((file) => isLarge(zone, file)))) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  if (waiting) return;
+  waiting++;
+  for (const zone of zones) fieldOf(zone).disabled = true;
+  const sent = await Promise.all(
+    zones.map((zone, index) => Promise.all(chosen[index].map((file) => sendAhead(zone, file)))),
+  );
+  for (const zone of zones) fieldOf(zone).disabled = false;
+  waiting--;
+  if (!sent.flat().every(Boolean)) return;
+  zones.forEach((zone, index) => choose(fieldOf(zone), sent[index]));
+  form.requestSubmit(submitter);
+  // A stand-in serves once, and the page may stay.
+  zones.forEach((zone, index) => choose(fieldOf(zone), chosen[index]));
+}
+
+addEventListener("submit", holdBack, { capture: true });
 
 async function walk(entry) {
   const promised = (method, on) => new Promise((resolve, reject) => on[method](resolve, reject));
@@ -175,7 +235,7 @@ async function dropped(data) {
 const zoneOf = (event) => event.target.closest?.("[data-dropzone]");
 
 document.addEventListener("change", (event) => {
-  if (!zoneOf(event) || !event.target.files?.length) return;
+  if (!zoneOf(event) || fieldOf(zoneOf(event)) || !event.target.files?.length) return;
   const files = [...event.target.files];
   add(zoneOf(event), files.map((file) => ({ path: file.webkitRelativePath || file.name, file })));
   event.target.value = "";
@@ -190,8 +250,8 @@ for (const name of ["dragover", "dragleave", "drop"]) {
     zone?.classList.toggle("over", name === "dragover");
     if (!zone || name !== "drop") return;
     dropped(event.dataTransfer).then(
-      (items) => add(zone, items),
-      () => new Transfer("Nothing was added").fail("Part of that folder cannot be read."),
+      (items) => (fieldOf(zone) ? fill : add)(zone, items),
+      () => new Transfer(panelOf(zone), "Nothing was added").fail("Part of that folder cannot be read."),
     );
   });
 }
