@@ -163,7 +163,8 @@ def test_a_bad_archive_is_refused_with_the_reason(web):
     url = client.post(reverse("exchange:imports"), {"archive": zipped(FEES | {"../x": b""})}).url
     run_jobs()
 
-    assert "could escape its folder. Nothing was imported." in client.get(url).text
+    words = " ".join(client.get(url).text.split())
+    assert "could escape its folder. Nothing was imported." in words
 
 
 def test_an_admin_imports_through_the_api(api):

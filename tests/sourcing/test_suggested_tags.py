@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 
 from core.models import Job
 from taxonomy.models import Subfield
@@ -38,7 +39,7 @@ def test_a_draft_gets_suggestions_with_reasons_and_buttons(web):
 
     page = web(task.authors.get()).get(f"/tasks/{task.pk}/tags/")
 
-    assert 'data-pick="subfield" value="9.7"' in page.text
+    assert BeautifulSoup(page.text, "html.parser").select('[data-pick=subfield][value="9.7"]')
     assert "Uses Stim. Mentions " in page.text
     assert "keywords alone" in page.text
 
