@@ -1,4 +1,4 @@
-"""What every API route shares: one shape for errors, and the state of a job."""
+"""What every API route shares: one shape for errors, and one for long text."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from rest_framework.response import Response
 
 from core.errors import Invalid, describe
 from core.forms import MAX_TEXT
-from core.models import Job
 
 NOT_FOUND = "There is nothing here, or you may not see it."
 
@@ -60,9 +59,3 @@ class ProseField(serializers.CharField):
 
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(data).replace("\r\n", "\n")
-
-
-class JobSerializer(serializers.ModelSerializer[Job]):
-    class Meta:
-        model = Job
-        fields = ["state", "error", "created_at", "started_at", "ended_at"]

@@ -5,9 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import generics, serializers
+from rest_framework import generics
 
 from core.models import Job, LogLine
+from core.outputs import ModelOutput
 from core.pages import query_id
 
 LINES_AT_ONCE = 2000
@@ -29,17 +30,14 @@ def log_lines(request: HttpRequest, job: Job) -> HttpResponse:
     return render(request, "components/log_lines.html", context)
 
 
-class LogLineSerializer(serializers.ModelSerializer[LogLine]):
-    class Meta:
-        model = LogLine
-        fields = ["id", "text"]
+class LogLineSerializer(ModelOutput[LogLine]):
+    shows = ["id", "text"]
 
 
 @extend_schema(parameters=[OpenApiParameter("after", int, description="The last id you have.")])
 class LogView(generics.ListAPIView[LogLine]):
     """The log, in order."""
 
-    queryset = LogLine.objects.none()
     serializer_class = LogLineSerializer
 
     def get_job(self) -> Job | None:

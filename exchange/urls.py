@@ -1,6 +1,7 @@
 from django.urls import path
 
 from exchange import api, views
+from experts.auth import api_download
 
 app_name = "exchange"
 urlpatterns = [
@@ -19,5 +20,9 @@ urlpatterns = [
     path("api/v1/exports/", api.Exports.as_view(), name="api_exports"),
     path("api/v1/exports/<int:pk>/", api.ExportDetail.as_view(), name="api_export"),
     path("api/v1/exports/<int:pk>/log/", api.ExportLog.as_view(), name="api_export_log"),
-    path("api/v1/exports/<int:pk>/archive/", api.Archive.as_view(), name="api_export_archive"),
+    path(
+        "api/v1/exports/<int:pk>/archive/",
+        api_download(views.export_archive),
+        name="api_export_archive",
+    ),
 ]

@@ -90,5 +90,6 @@ def export_log(request: Request, pk: int) -> HttpResponse:
 
 
 def export_archive(request: Request, pk: int) -> FileResponse:
+    """Each download is recorded as an exposure of every task in it."""
     export = get_object_or_404(exports.exports_of(request.user), pk=pk)
     return blobs.download(*exports.deliver(export, by=request.user))

@@ -8,8 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import IF_SENT, REQUIRED, from_form
+from core.outputs import ModelOutput, answers
 from experts import forms, invitations, queries, services
-from experts.auth import ApiView
+from experts.auth import AdminView, ApiView
 from experts.models import ApiToken, Invitation, Role, User, Vetting
 
 
@@ -17,38 +18,24 @@ class RolesField(serializers.ListField):
     child = serializers.ChoiceField(Role.choices)
 
 
-class VettingSerializer(serializers.ModelSerializer[Vetting]):
-    class Meta:
-        model = Vetting
-        fields = ["subfields", "years_of_experience", "affiliation", "evidence", "created_at"]
-        read_only_fields = ["created_at"]
+class VettingSerializer(ModelOutput[Vetting]):
+    shows = ["subfields", "years_of_experience", "affiliation", "evidence", "created_at"]
 
 
-class ProfileSerializer(serializers.ModelSerializer[User]):
+class ProfileSerializer(ModelOutput[User]):
+    shows = ["id", "email", "name", "affiliation", "wants_credit", "subfields"]
     roles = RolesField(read_only=True)
-
-    class Meta:
-        model = User
-        fields = ["id", "email", "name", "affiliation", "wants_credit", "roles", "subfields"]
-        read_only_fields = ["email", "subfields"]
 
 
 class PersonSerializer(ProfileSerializer):
+    shows = ["is_active", "advises"]
     vettings = VettingSerializer(many=True, read_only=True)
 
-    class Meta(ProfileSerializer.Meta):
-        fields = [*ProfileSerializer.Meta.fields, "is_active", "advises", "vettings"]
 
-
-class InvitationSerializer(serializers.ModelSerializer[Invitation]):
+class InvitationSerializer(ModelOutput[Invitation]):
+    shows = ["id", "name", "affiliation", "subfields", "token", "link", "expires_at"]
     email = serializers.EmailField()
     roles = RolesField()
-
-    class Meta:
-        model = Invitation
-        fields = ["id", "email", "name", "affiliation", "roles", "subfields"]
-        fields += ["token", "link", "expires_at"]
-        read_only_fields = ["expires_at"]
 
 
 class AccountSerializer(serializers.Serializer[Any]):
@@ -56,11 +43,8 @@ class AccountSerializer(serializers.Serializer[Any]):
     api_token = serializers.CharField()
 
 
-class TokenSerializer(serializers.ModelSerializer[ApiToken]):
-    class Meta:
-        model = ApiToken
-        fields = ["id", "name", "created_at"]
-        read_only_fields = ["created_at"]
+class TokenSerializer(ModelOutput[ApiToken]):
+    shows = ["id", "name", "created_at"]
 
 
 class SecretSerializer(serializers.Serializer[Any]):
@@ -80,8 +64,9 @@ class Me(ApiView):
     serializer_class = ProfileSerializer
     body = from_form(forms.ProfileForm)
 
-    def get(self, request: Request) -> Response:
-        return Response(ProfileSerializer(self.user).data)
+    @answers(ProfileSerializer)
+    def get(self, request: Request) -> object:
+        return self.user
 
     def put(self, request: Request) -> Response:
         services.update_profile(self.user, **self.validated())
@@ -89,7 +74,6 @@ class Me(ApiView):
 
 
 class Tokens(ApiView, generics.ListAPIView[ApiToken]):
-    queryset = ApiToken.objects.none()
     serializer_class = TokenSerializer
     body = from_form(forms.TokenForm)
 
@@ -103,7 +87,6 @@ class Tokens(ApiView, generics.ListAPIView[ApiToken]):
 
 
 class Token(ApiView, generics.DestroyAPIView[ApiToken]):
-    queryset = ApiToken.objects.none()
     serializer_class = TokenSerializer
 
     def get_queryset(self) -> QuerySet[ApiToken]:
@@ -111,8 +94,7 @@ class Token(ApiView, generics.DestroyAPIView[ApiToken]):
 
 
 @extend_schema(parameters=[OpenApiParameter("q"), OpenApiParameter("role", enum=Role.values)])
-class People(ApiView, generics.ListAPIView[User]):
-    role = Role.ADMIN
+class People(AdminView, generics.ListAPIView[User]):
     serializer_class = PersonSerializer
 
     def get_queryset(self) -> QuerySet[User]:
@@ -120,8 +102,7 @@ class People(ApiView, generics.ListAPIView[User]):
         return queries.people(q=query.get("q", ""), role=query.get("role", ""))
 
 
-class Person(ApiView, generics.RetrieveAPIView[User]):
-    role = Role.ADMIN
+class Person(AdminView, generics.RetrieveAPIView[User]):
     queryset = User.objects.all()
     serializer_class = PersonSerializer
     body = from_form(forms.MemberForm, "Roles", subfields=REQUIRED, advises=IF_SENT)
@@ -140,35 +121,29 @@ class VetterView(ApiView):
 
 
 class Vettings(VetterView):
-    queryset = User.objects.none()
-    serializer_class = VettingSerializer
     body = from_form(forms.VetForm, "Vetting")
 
     def get_queryset(self) -> QuerySet[User]:
         return queries.vettable(self.user)
 
-    @extend_schema(responses={201: VettingSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        vetting = services.vet(self.get_object(), by=self.user, **self.validated())
-        return Response(VettingSerializer(vetting).data, status=201)
+    @answers(VettingSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
+        return services.vet(self.get_object(), by=self.user, **self.validated())
 
 
-class Invitations(ApiView, generics.ListAPIView[Invitation]):
-    role = Role.ADMIN
+class Invitations(AdminView, generics.ListAPIView[Invitation]):
     serializer_class = InvitationSerializer
     body = from_form(forms.InviteForm, "Invitation")
 
     def get_queryset(self) -> QuerySet[Invitation]:
         return Invitation.objects.open().exclude(invited_by=None).prefetch_related("subfields")
 
-    @extend_schema(responses={201: InvitationSerializer})
-    def post(self, request: Request) -> Response:
-        invitation = invitations.invite(by=self.user, **self.validated())
-        return Response(InvitationSerializer(invitation).data, status=201)
+    @answers(InvitationSerializer, 201)
+    def post(self, request: Request) -> object:
+        return invitations.invite(by=self.user, **self.validated())
 
 
-class InvitationDetail(ApiView, generics.DestroyAPIView[Invitation]):
-    role = Role.ADMIN
+class InvitationDetail(AdminView, generics.DestroyAPIView[Invitation]):
     queryset = Invitation.objects.all()
     serializer_class = InvitationSerializer
 

@@ -9,10 +9,12 @@ from django.conf import settings
 from django.contrib import auth
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request as ApiRequest
 
 from core.jobs import enqueue
+from core.schema import DOWNLOAD
 from experts.models import Role, User
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
@@ -74,3 +76,24 @@ class ApiView(generics.GenericAPIView[Any]):
         )
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+    def query(self, serializer_class: Any) -> dict[str, Any]:
+        """The query string, checked."""
+        serializer = serializer_class(data=self.request.query_params)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+
+class AdminView(ApiView):
+    role = Role.ADMIN
+
+
+def api_download(page: Callable[..., HttpResponseBase]) -> Any:
+    """A page's download as an API route, so that one function decides who may have the file."""
+
+    class Download(ApiView):
+        @extend_schema(responses=DOWNLOAD, description=page.__doc__)
+        def get(self, request: ApiRequest, **route: Any) -> HttpResponseBase:
+            return page(request, **route)
+
+    return Download.as_view()

@@ -8,37 +8,28 @@ from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from core.inputs import api_field, from_form
+from core.outputs import DataOutput, ModelOutput, answers
 from experts import applications, forms, invitation_lists, queries
-from experts.api import InvitationSerializer, RolesField, VetterView
-from experts.auth import ApiView
-from experts.models import Application, Role, User
+from experts.api import InvitationSerializer, VetterView
+from experts.auth import AdminView, ApiView
+from experts.models import Application, User
 
 
-class ApplicationSerializer(serializers.ModelSerializer[Application]):
-    class Meta:
-        model = Application
-        fields = ["id", *forms.ApplicationForm.base_fields, "state", "approved_subfields", "note"]
-        fields += ["created_at", "decided_at"]
+class ApplicationSerializer(ModelOutput[Application]):
+    shows = ["id", *forms.ApplicationForm.base_fields, "state", "approved_subfields", "note"]
+    shows += ["created_at", "decided_at"]
 
 
-class UnvettedSerializer(serializers.ModelSerializer[User]):
-    class Meta:
-        model = User
-        fields = ["id", "name", "affiliation", "subfields", "joined_at"]
+class UnvettedSerializer(ModelOutput[User]):
+    shows = ["id", "name", "affiliation", "subfields", "joined_at"]
 
 
-class InvitationRowSerializer(serializers.Serializer[Any]):
+class InvitationRowSerializer(DataOutput[invitation_lists.Row]):
+    shows = ["email", "name", "affiliation", "roles", "outcome", "message"]
     number = serializers.IntegerField(help_text="As the spreadsheet shows it.")
-    email = serializers.CharField()
-    name = serializers.CharField()
-    affiliation = serializers.CharField()
-    roles = RolesField()
     subfields = api_field(forms.SubfieldsField())
-    outcome = serializers.ChoiceField(["invite", "skip", "fault"])
-    message = serializers.CharField()
 
 
 class InvitationTicketSerializer(serializers.Serializer[Any]):
@@ -54,16 +45,13 @@ class Apply(ApiView):
     permission_classes = [AllowAny]
     body = from_form(forms.ApplicationForm, "Apply")
 
-    @extend_schema(responses={202: None})
-    def post(self, request: Request) -> Response:
+    @answers(status=202)
+    def post(self, request: Request) -> None:
         user = request.user if isinstance(request.user, User) else None
         applications.apply(user=user, **self.validated())
-        return Response(status=202)
 
 
 class ApplicationView(VetterView):
-    queryset = Application.objects.none()
-
     def get_queryset(self) -> QuerySet[Application]:
         return queries.applications(self.user, self.request.query_params.get("state", ""))
 
@@ -76,10 +64,9 @@ class Applications(ApplicationView, generics.ListAPIView[Application]):
 class Approve(ApplicationView):
     body = from_form(forms.DecisionForm, "ApplicationApprove")
 
-    @extend_schema(responses=ApplicationSerializer)
-    def post(self, request: Request, pk: int) -> Response:
-        approved = applications.approve(self.get_object(), by=self.user, **self.validated())
-        return Response(ApplicationSerializer(approved).data)
+    @answers(ApplicationSerializer)
+    def post(self, request: Request, pk: int) -> object:
+        return applications.approve(self.get_object(), by=self.user, **self.validated())
 
 
 class Decline(ApplicationView):
@@ -90,38 +77,31 @@ class Decline(ApplicationView):
         tell=serializers.BooleanField(default=True, help_text="Mail the applicant."),
     )
 
-    @extend_schema(responses=ApplicationSerializer)
-    def post(self, request: Request, pk: int) -> Response:
-        declined = applications.decline(self.get_object(), by=self.user, **self.validated())
-        return Response(ApplicationSerializer(declined).data)
+    @answers(ApplicationSerializer)
+    def post(self, request: Request, pk: int) -> object:
+        return applications.decline(self.get_object(), by=self.user, **self.validated())
 
 
 class Unvetted(VetterView, generics.ListAPIView[User]):
-    queryset = User.objects.none()
     serializer_class = UnvettedSerializer
 
     def get_queryset(self) -> QuerySet[User]:
         return queries.awaiting_vetting(self.user).prefetch_related("subfields")
 
 
-class PreviewList(ApiView):
-    role = Role.ADMIN
+class PreviewList(AdminView):
     parser_classes = [MultiPartParser]
     body = from_form(forms.InvitationListForm, file={"help_text": "CSV, TSV or XLSX."})
 
-    @extend_schema(responses=InvitationPreviewSerializer)
-    def post(self, request: Request) -> Response:
-        preview = invitation_lists.preview(by=self.user, **self.validated())
-        return Response(InvitationPreviewSerializer(preview).data)
+    @answers(InvitationPreviewSerializer)
+    def post(self, request: Request) -> object:
+        return invitation_lists.preview(by=self.user, **self.validated())
 
 
-class SendList(ApiView):
-    role = Role.ADMIN
+class SendList(AdminView):
     serializer_class = InvitationTicketSerializer
     pagination_class = None
-    filter_backends = []
 
-    @extend_schema(responses={201: InvitationSerializer(many=True)})
-    def post(self, request: Request) -> Response:
-        sent = invitation_lists.send(by=self.user, **self.validated())
-        return Response(InvitationSerializer(sent, many=True).data, status=201)
+    @answers(InvitationSerializer, 201, many=True)
+    def post(self, request: Request) -> object:
+        return invitation_lists.send(by=self.user, **self.validated())

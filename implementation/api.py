@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import JobSerializer
 from core.inputs import from_form
 from core.logs import LogView
 from core.models import Job
+from core.outputs import ModelOutput, answers
 from core.schema import DOWNLOAD
 from engine.sandbox import SANDBOXES
 from implementation import forms, packages, queries, runs, services
@@ -19,29 +19,19 @@ from implementation.models import Package, Run
 from workflow.api_base import TaskAction, TaskApiView
 
 
-class PackageSerializer(serializers.ModelSerializer[Package]):
+class PackageSerializer(ModelOutput[Package]):
+    shows = ["hash", "slug", "source", "created_at"]
     revision = serializers.IntegerField(source="revision.number", allow_null=True)
     manifest = serializers.DictField(child=serializers.CharField())
 
-    class Meta:
-        model = Package
-        fields = ["hash", "slug", "revision", "source", "manifest", "created_at"]
 
-
-class RunSerializer(serializers.ModelSerializer[Run]):
+class RunSerializer(ModelOutput[Run]):
+    shows = ["id", "depth", "sandbox", "job", "verdict", "versions"]
     package = serializers.CharField(source="package.hash")
-    job = JobSerializer()
-
-    class Meta:
-        model = Run
-        fields = ["id", "package", "depth", "sandbox", "job", "verdict", "versions"]
 
 
 class RunDetailSerializer(RunSerializer):
     report = serializers.DictField(source="result", help_text="As in `fivegate check --json`.")
-
-    class Meta(RunSerializer.Meta):
-        fields = [*RunSerializer.Meta.fields, "report"]
 
 
 class ContentSerializer(serializers.Serializer[Any]):
@@ -76,7 +66,6 @@ class Handover(TaskAction):
 
 
 class Packages(TaskApiView, generics.ListAPIView[Package]):
-    queryset = Package.objects.none()
     serializer_class = PackageSerializer
     body = from_form(forms.UploadForm, "Archive")
 
@@ -95,13 +84,6 @@ class Reuse(TaskApiView):
     def post(self, request: Request, pk: int) -> Response:
         """Make a package of the last one's code and the current revision's files."""
         return created(packages.reuse(self.task, by=self.user))
-
-
-class Archive(TaskApiView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int, hash: str) -> FileResponse:
-        package = queries.package_for(self.access, hash)
-        return blobs.download(queries.read_archive(self.access, package), f"{package.slug}.zip")
 
 
 class File(TaskApiView):
@@ -123,27 +105,24 @@ class File(TaskApiView):
 
 
 class Runs(TaskApiView, generics.ListAPIView[Run]):
-    queryset = Run.objects.none()
     serializer_class = RunSerializer
 
     def get_queryset(self) -> QuerySet[Run]:
         return queries.runs_for(self.access)
 
-    @extend_schema(request=StartRunSerializer, responses={201: RunSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(RunSerializer, 201, request=StartRunSerializer)
+    def post(self, request: Request, pk: int) -> object:
         """Dry-run the current package."""
-        run = runs.start(self.task, by=self.user, **self.validated(StartRunSerializer))
-        return Response(RunSerializer(run).data, status=201)
+        return runs.start(self.task, by=self.user, **self.validated(StartRunSerializer))
 
 
 class RunDetail(TaskApiView):
-    serializer_class = RunDetailSerializer
-
-    def get(self, request: Request, pk: int, run_id: int) -> Response:
+    @answers(RunDetailSerializer)
+    def get(self, request: Request, pk: int, run_id: int) -> object:
         run = queries.run_for(self.access, run_id)
         if run.verdict:
             self.access.read_hidden(f"the report of a run of {run.package}")
-        return Response(RunDetailSerializer(run).data)
+        return run
 
 
 class RunLog(TaskApiView, LogView):

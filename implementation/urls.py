@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from implementation import api, views
 from implementation.audits import views as audits
 
@@ -28,7 +29,7 @@ api_routes = [
     path("handover/", api.Handover.as_view(), name="api_hand_over"),
     path("packages/", api.Packages.as_view(), name="api_packages"),
     path("packages/reuse/", api.Reuse.as_view(), name="api_reuse"),
-    path("packages/<slug:hash>/archive/", api.Archive.as_view(), name="api_archive"),
+    path("packages/<slug:hash>/archive/", api_download(views.download), name="api_archive"),
     path("packages/<slug:hash>/files/<path:path>", api.File.as_view(), name="api_file"),
     path("runs/", api.Runs.as_view(), name="api_runs"),
     path("runs/<int:run_id>/", api.RunDetail.as_view(), name="api_run"),

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -7,27 +8,23 @@ from rest_framework.response import Response
 
 from core.inputs import from_form
 from core.models import Job
-from experts.auth import ApiView
-from experts.models import Role, User
+from core.outputs import ModelOutput
+from experts.auth import AdminView
+from experts.models import User
 from operations import account_closure, job_status
 from operations.forms import AnonymiseForm
 
 
-class ListedJobSerializer(serializers.ModelSerializer[Job]):
-    class Meta:
-        model = Job
-        fields = ["id", "name", "state", "attempts", "fault"]
-        fields += ["created_at", "started_at", "ended_at"]
+class ListedJobSerializer(ModelOutput[Job]):
+    shows = ["id", "name", "state", "attempts", "fault", "created_at", "started_at", "ended_at"]
 
 
 class ExplainedJobSerializer(ListedJobSerializer):
     """`task` and `error` are withheld from an admin who may not judge the task."""
 
+    shows = ["error"]
     task = serializers.IntegerField(read_only=True, allow_null=True)
     can_retry = serializers.BooleanField(read_only=True)
-
-    class Meta(ListedJobSerializer.Meta):
-        fields = [*ListedJobSerializer.Meta.fields, "task", "error", "can_retry"]
 
     def to_representation(self, job: Job) -> dict[str, Any]:
         known = job_status.explain(job, self.context["request"].user)
@@ -49,15 +46,11 @@ class RetriedSerializer(serializers.Serializer[Any]):
     retried = serializers.IntegerField()
 
 
-class AccountStateSerializer(serializers.ModelSerializer[User]):
+class AccountStateSerializer(ModelOutput[User]):
+    shows = ["id", "name", "email", "is_active"]
     is_anonymised = serializers.SerializerMethodField()
     has_second_factor = serializers.SerializerMethodField()
     has_single_sign_on = serializers.SerializerMethodField()
-
-    class Meta:
-        model = User
-        fields = ["id", "name", "email", "is_active"]
-        fields += ["is_anonymised", "has_second_factor", "has_single_sign_on"]
 
     def get_is_anonymised(self, person: User) -> bool:
         return account_closure.is_anonymised(person)
@@ -69,8 +62,7 @@ class AccountStateSerializer(serializers.ModelSerializer[User]):
         return account_closure.has_single_sign_on(person)
 
 
-class JobView(ApiView):
-    role = Role.ADMIN
+class JobView(AdminView):
     queryset = Job.objects.all()
     serializer_class: Any = ExplainedJobSerializer
 
@@ -78,6 +70,7 @@ class JobView(ApiView):
 class Jobs(JobView, generics.ListAPIView[Job]):
     queryset = job_status.listed()
     serializer_class = ListedJobSerializer
+    filter_backends = [DjangoFilterBackend]
     filterset_class = job_status.JobFilter
 
 
@@ -98,15 +91,14 @@ class RetryAll(JobView):
         return Response({"retried": job_status.retry_all(by=self.user)})
 
 
-class Queues(JobView):
-    @extend_schema(responses=QueueSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        page = self.paginate_queryset(job_status.queues())
-        return self.get_paginated_response(QueueSerializer(page, many=True).data)
+class Queues(JobView, generics.ListAPIView[Any]):
+    serializer_class = QueueSerializer
+
+    def get_queryset(self) -> Any:
+        return job_status.queues()
 
 
-class AccountView(ApiView):
-    role = Role.ADMIN
+class AccountView(AdminView):
     queryset = User.objects.all()
     serializer_class = AccountStateSerializer
 

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from qc import policy
 from qc.api import faults as faults_api
 from qc.api import gate as gate_api
@@ -40,7 +41,7 @@ api_routes = [
     path("seats/<int:seat>/", gate_api.Replace.as_view(), name="api_replace"),
     path("solves/", solves_api.Solves.as_view(), name="api_solves"),
     path("solves/<int:solve_id>/", solves_api.Solve.as_view(), name="api_solve"),
-    path("solves/<int:solve_id>/given/", solves_api.Given.as_view(), name="api_given"),
+    path("solves/<int:solve_id>/given/", api_download(solves.given), name="api_given"),
     path("solves/<int:solve_id>/work/", solves_api.Work.as_view(), name="api_work"),
     path("solves/<int:solve_id>/retry/", solves_api.Retry.as_view(), name="api_retry"),
     path("solves/<int:solve_id>/again/", solves_api.Again.as_view(), name="api_again"),

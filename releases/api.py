@@ -4,59 +4,45 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import serializers
+from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer
 from core.inputs import REQUIRED, FormSerializer, api_field, from_form
 from core.logs import LogView
 from core.models import Job
-from experts.auth import ApiView
-from experts.models import Role
+from core.outputs import DataOutput, ModelOutput, answers
+from experts.auth import AdminView
 from releases import forms, proposed_release, publishing, queries
 from releases.models import Move, Proposal
 from releases.public.api import ReleaseFileSerializer, ReleaseSerializer
-from releases.rotation import pool_queries
+from releases.rotation import policy_check, pool_queries
 
 
-class ReleaseMoveSerializer(serializers.ModelSerializer[Move]):
+class ReleaseMoveSerializer(ModelOutput[Move]):
+    shows = ["task", "action", "reason", "pinned", "variants"]
     title = serializers.CharField(source="task.title")
 
-    class Meta:
-        model = Move
-        fields = ["task", "title", "action", "reason", "pinned", "variants"]
 
-
-class SubfieldRotationSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField()
-    pool = serializers.IntegerField()
-    public_before = serializers.IntegerField()
-    public_after = serializers.IntegerField()
-    private_after = serializers.IntegerField()
-    gap = serializers.FloatField(allow_null=True)
+class SubfieldRotationSerializer(DataOutput[policy_check.Coverage]):
+    shows = ["name", "pool", "public_before", "public_after", "private_after", "gap"]
 
 
 class ClusterRotationSerializer(SubfieldRotationSerializer):
     subfields = SubfieldRotationSerializer(many=True)
 
 
-class RotationReviewSerializer(serializers.Serializer[Any]):
-    target = serializers.IntegerField()
-    unmet = serializers.ListField(child=serializers.CharField())
+class RotationReviewSerializer(DataOutput[policy_check.Review]):
+    shows = ["target", "unmet"]
     total = SubfieldRotationSerializer()
     clusters = ClusterRotationSerializer(many=True)
 
 
-class NextReleaseSerializer(serializers.ModelSerializer[Proposal]):
-    job = JobSerializer()
+class NextReleaseSerializer(ModelOutput[Proposal]):
+    shows = ["with_references", "job", "hash", "created_at"]
     moves = ReleaseMoveSerializer(many=True)
     blockers = serializers.SerializerMethodField()
     review = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Proposal
-        fields = ["with_references", "job", "hash", "blockers", "moves", "review", "created_at"]
 
     @extend_schema_field(RotationReviewSerializer)
     def get_review(self, proposal: Proposal) -> Any:
@@ -95,15 +81,6 @@ class ProposedFileSerializer(ReleaseFileSerializer):
     is_reference = serializers.BooleanField()
 
 
-class AdminView(ApiView):
-    role = Role.ADMIN
-    filter_backends = ()
-
-    def paged(self, rows: Any) -> Response:
-        page = self.paginate_queryset(rows)
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
-
-
 def shown(status: int = 200) -> Response:
     proposal = get_object_or_404(Proposal.objects.prefetch_related("moves__task"))
     return Response(NextReleaseSerializer(proposal).data, status=status)
@@ -127,17 +104,16 @@ class Next(AdminView):
         proposed_release.adjust(by=self.user, **self.validated(AdjustReleaseSerializer))
         return shown()
 
-    def delete(self, request: Request) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request) -> None:
         proposed_release.discard(by=self.user)
-        return Response(status=204)
 
 
-class Files(AdminView):
+class Files(AdminView, generics.ListAPIView[Any]):
     serializer_class = ProposedFileSerializer
 
-    @extend_schema(responses=ProposedFileSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return self.paged(queries.files(get_object_or_404(Proposal)))
+    def get_queryset(self) -> Any:
+        return queries.files(get_object_or_404(Proposal))
 
 
 class Publish(AdminView):
@@ -145,10 +121,9 @@ class Publish(AdminView):
         forms.PublishForm, "PublishRelease", hash=REQUIRED | {"allow_blank": False}, confirm=None
     )
 
-    @extend_schema(responses={201: ReleaseSerializer})
-    def post(self, request: Request) -> Response:
-        release = publishing.publish(by=self.user, **self.validated())
-        return Response(ReleaseSerializer(release).data, status=201)
+    @answers(ReleaseSerializer, 201)
+    def post(self, request: Request) -> object:
+        return publishing.publish(by=self.user, **self.validated())
 
 
 class Replan(AdminView):

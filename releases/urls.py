@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from releases import api, policy, views
 from releases.custody import api as custody_api
 from releases.custody import views as custody
@@ -55,7 +56,7 @@ admin_routes = [
     path("private-sets/", custody_api.PrivateSets.as_view(), name="api_private_sets"),
     path(
         "private-sets/<int:pk>/archive/",
-        custody_api.PrivateSetArchive.as_view(),
+        api_download(custody.set_archive),
         name="api_private_set_archive",
     ),
     path("sweeps/", custody_api.Sweeps.as_view(), name="api_sweeps"),

@@ -11,7 +11,6 @@ from core.autosave import Edit
 from core.errors import Invalid
 from core.uploads.api import Chunks, UploadSerializer
 from core.uploads.models import Upload
-from experts.models import User
 from submissions import authors, autosave, files, revision_diffs, serializers
 from submissions.agent_prompt import agent_prompt
 from submissions.checklist import advise
@@ -130,7 +129,6 @@ class UploadDetail(DraftView, Chunks):
 
 class Authors(DraftView):
     serializer_class = serializers.AuthorSerializer
-    queryset = User.objects.none()
     pagination_class = None
 
     @extend_schema(responses=serializers.AuthorSerializer(many=True))

@@ -3,21 +3,20 @@ from typing import Any
 from rest_framework import serializers
 
 from core.api import ProseField
+from core.outputs import DataOutput, ModelOutput
 from core.uploads.api import NewUploadSerializer
 from engine.builder import parse_spec, placeholders
 from experts.models import User
+from submissions import revision_diffs
 from submissions.forms import MAX_HOURS, MAX_VALUE
 from taxonomy.models import Subfield
 from workflow.models import PARTS, Draft, Variant, VariantFile
 
 
-class DraftFileSerializer(serializers.ModelSerializer[VariantFile]):
+class DraftFileSerializer(ModelOutput[VariantFile]):
+    shows = ["kind", "path"]
     hash = serializers.CharField(source="blob_id")
     size = serializers.IntegerField(source="blob.size")
-
-    class Meta:
-        model = VariantFile
-        fields = ["kind", "path", "hash", "size"]
 
 
 class VariantSerializer(serializers.ModelSerializer[Variant]):
@@ -146,20 +145,13 @@ class AuthorSerializer(serializers.ModelSerializer[User]):
         read_only_fields = ["name"]
 
 
-class SpanSerializer(serializers.Serializer[Any]):
-    kind = serializers.CharField(help_text="same, removed or added")
-    text = serializers.CharField()
-
-
-class TextChangeSerializer(serializers.Serializer[Any]):
+class TextChangeSerializer(DataOutput[revision_diffs.TextChange]):
+    shows = ["spans"]
     part = serializers.CharField(source="label")
-    spans = SpanSerializer(many=True)
 
 
-class FileChangeSerializer(serializers.Serializer[Any]):
-    change = serializers.CharField(help_text="added, removed or changed")
-    variant = serializers.CharField()
-    path = serializers.CharField()
+class FileChangeSerializer(DataOutput[revision_diffs.FileChange]):
+    shows = ["change", "variant", "path"]
 
 
 class ChangesSerializer(serializers.Serializer[Any]):

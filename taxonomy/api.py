@@ -5,6 +5,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.permissions import AllowAny
 
+from core.outputs import ModelOutput
 from taxonomy import queries
 from taxonomy.models import Cluster, Occupation, OnetProfile, Subfield
 
@@ -13,54 +14,38 @@ class TextListField(serializers.ListField):
     child = serializers.CharField(max_length=200)
 
 
-class ClusterSerializer(serializers.ModelSerializer[Cluster]):
-    class Meta:
-        model = Cluster
-        fields = ["id", "code", "name"]
-        read_only_fields = ["id", "code"]
+class ClusterSerializer(ModelOutput[Cluster]):
+    shows = ["id", "code", "name"]
 
 
-class OccupationSerializer(serializers.ModelSerializer[Occupation]):
+class OccupationSerializer(ModelOutput[Occupation]):
+    shows = ["code", "title"]
     soc_code = serializers.CharField(read_only=True)
 
-    class Meta:
-        model = Occupation
-        fields = ["code", "soc_code", "title"]
 
-
-class OnetProfileSerializer(serializers.ModelSerializer[OnetProfile]):
+class OnetProfileSerializer(ModelOutput[OnetProfile]):
+    shows = ["description"]
     tasks = TextListField()
     technologies = TextListField()
     reported_titles = TextListField()
-
-    class Meta:
-        model = OnetProfile
-        fields = ["description", "tasks", "technologies", "reported_titles"]
 
 
 class OccupationDetailSerializer(OccupationSerializer):
     onet = OnetProfileSerializer(source="profile", allow_null=True)
     attribution = serializers.SerializerMethodField()
 
-    class Meta(OccupationSerializer.Meta):
-        fields = [*OccupationSerializer.Meta.fields, "onet", "attribution"]
-
     def get_attribution(self, occupation: Occupation) -> str:
         return queries.attribution()
 
 
-class SubfieldSerializer(serializers.ModelSerializer[Subfield]):
+class SubfieldSerializer(ModelOutput[Subfield]):
+    shows = ["id", "code", "name", "description", "current", "successor"]
     cluster = ClusterSerializer()
     topics = TextListField()
     software = TextListField()
     occupations = serializers.SerializerMethodField(
         help_text="The most typical first. The shipped crosswalk is model-labelled."
     )
-
-    class Meta:
-        model = Subfield
-        fields = ["id", "code", "name", "cluster", "description", "topics", "software"]
-        fields += ["occupations", "current", "successor"]
 
     @extend_schema_field(OccupationSerializer(many=True))
     def get_occupations(self, subfield: Subfield) -> object:
@@ -90,7 +75,6 @@ class SubfieldDetail(generics.RetrieveAPIView[Subfield]):
 @extend_schema(parameters=[OpenApiParameter("q")])
 class Occupations(generics.ListAPIView[Occupation]):
     permission_classes = [AllowAny]
-    queryset = Occupation.objects.none()
     serializer_class = OccupationSerializer
 
     def get_queryset(self) -> QuerySet[Occupation]:

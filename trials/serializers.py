@@ -3,70 +3,57 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from core.api import JobSerializer, ProseField
+from core.api import ProseField
 from core.errors import Invalid
 from core.inputs import FormSerializer, api_field
+from core.outputs import DataOutput, JobSerializer, ModelOutput
 from engine.agent.trajectory import Trajectory
 from trials import forms, queries, result_imports, trajectories
 from trials.agents import Agent
-from trials.attempts import Outcome
+from trials.attempts import Line, Outcome
 from trials.models import Grading, Mark, Merge, Placement, Tier, Trial, Upload
 from workflow.models import Variant
 
 
-class GradingSerializer(serializers.ModelSerializer[Grading]):
+class GradingSerializer(ModelOutput[Grading]):
+    shows = ["score", "error", "feedback", "created_at"]
     package = serializers.CharField(source="package.hash")
     corrected = serializers.SerializerMethodField(help_text="If so, a later one counts instead.")
-
-    class Meta:
-        model = Grading
-        fields = ["package", "score", "error", "feedback", "corrected", "created_at"]
 
     def get_corrected(self, grading: Grading) -> bool:
         return hasattr(grading, "correction")
 
 
-class RegradeSerializer(serializers.ModelSerializer[Grading]):
+class RegradeSerializer(ModelOutput[Grading]):
+    shows = ["trial"]
     before = serializers.FloatField(source="previous.score", allow_null=True)
     after = serializers.FloatField(source="score", allow_null=True)
     changed = serializers.BooleanField()
 
-    class Meta:
-        model = Grading
-        fields = ["trial", "before", "after", "changed"]
 
-
-class MarkSerializer(serializers.ModelSerializer[Mark]):
+class MarkSerializer(ModelOutput[Mark]):
+    shows = ["step", "kind", "note"]
     by = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Mark
-        fields = ["step", "kind", "note", "by"]
 
     def get_by(self, mark: Mark) -> str:
         return trajectories.marker_name(self.context["access"], mark)
 
 
-class TrialSerializer(serializers.ModelSerializer[Trial]):
+class TrialSerializer(ModelOutput[Trial]):
+    shows = ["id", "variant", "source", "harness", "model", "cost_usd", "input_tokens"]
+    shows += ["output_tokens", "seconds", "ran_at", "withdrawn"]
     score = serializers.SerializerMethodField(help_text="The newest. Null is never a zero.")
     job = JobSerializer(allow_null=True, help_text="The built-in agent's run.")
-
-    class Meta:
-        model = Trial
-        fields = ["id", "variant", "source", "harness", "model", "score", "cost_usd"]
-        fields += ["input_tokens", "output_tokens", "seconds", "ran_at", "withdrawn", "job"]
 
     def get_score(self, trial: Trial) -> float | None:
         return trial.grading.score if trial.grading else None
 
 
 class TrialDetailSerializer(TrialSerializer):
+    shows = ["ending"]
     gradings = GradingSerializer(many=True)
     marks = MarkSerializer(many=True)
     files = serializers.SerializerMethodField()
-
-    class Meta(TrialSerializer.Meta):
-        fields = [*TrialSerializer.Meta.fields, "ending", "gradings", "marks", "files"]
 
     def get_files(self, trial: Trial) -> list[str]:
         return sorted(queries.files_of(trial))
@@ -123,15 +110,9 @@ class ReportedTrialsSerializer(serializers.Serializer[Any]):
     )
 
 
-class TrialLineSerializer(serializers.Serializer[Any]):
-    where = serializers.CharField()
-    task = serializers.CharField()
-    agent = serializers.CharField()
-    score = serializers.FloatField(allow_null=True)
+class TrialLineSerializer(DataOutput[Line]):
+    shows = ["where", "task", "agent", "score", "reason", "task_id", "trial"]
     outcome = serializers.ChoiceField(Outcome.choices)
-    reason = serializers.CharField()
-    task_id = serializers.IntegerField(allow_null=True)
-    trial = serializers.IntegerField(allow_null=True)
     package = serializers.CharField(default="")
 
 
@@ -156,21 +137,14 @@ class AgentSerializer(serializers.Serializer[Any]):
         return Agent(**data)
 
 
-class MergeSerializer(serializers.ModelSerializer[Merge]):
-    class Meta:
-        model = Merge
-        fields = ["id", "harness", "model", "into_harness", "into_model", "reason"]
-        fields += ["made_at", "undone_at"]
+class MergeSerializer(ModelOutput[Merge]):
+    shows = ["id", "harness", "model", "into_harness", "into_model", "reason", "made_at"]
+    shows += ["undone_at"]
 
 
-class TrialUploadSerializer(serializers.ModelSerializer[Upload]):
+class TrialUploadSerializer(ModelOutput[Upload]):
+    shows = ["id", "name", "job"]
     imported = serializers.BooleanField(source="is_imported", read_only=True)
-    job = JobSerializer(read_only=True)
-
-    class Meta:
-        model = Upload
-        fields = ["id", "name", "imported", "job"]
-        read_only_fields = ["name"]
 
 
 class TrialUploadDetailSerializer(TrialUploadSerializer):
@@ -179,20 +153,14 @@ class TrialUploadDetailSerializer(TrialUploadSerializer):
     questions = TrialQuestionSerializer(many=True)
     answers = serializers.DictField(child=serializers.CharField())
 
-    class Meta(TrialUploadSerializer.Meta):
-        fields = [*TrialUploadSerializer.Meta.fields, "tally", "report", "questions", "answers"]
-
     @extend_schema_field(serializers.DictField(child=serializers.IntegerField()))
     def get_tally(self, upload: Upload) -> dict[str, int]:
         return result_imports.tally(upload)
 
 
-class PlacementSerializer(serializers.ModelSerializer[Placement]):
+class PlacementSerializer(ModelOutput[Placement]):
+    shows = ["variant", "tier"]
     task = serializers.IntegerField(source="variant.task_id")
-
-    class Meta:
-        model = Placement
-        fields = ["task", "variant", "tier"]
 
 
 class TierChangeSerializer(serializers.Serializer[Any]):

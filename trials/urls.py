@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from trials import admin_views, api, views
 
 pages = [
@@ -21,7 +22,7 @@ api_routes = [
     path("regrades/", api.Regrades.as_view(), name="api_regrades"),
     path("regrades/log/", api.RegradeLog.as_view(), name="api_regrade_log"),
     path("<int:trial_id>/", api.TrialDetail.as_view(), name="api_trial"),
-    path("<int:trial_id>/files/<path:path>", api.File.as_view(), name="api_file"),
+    path("<int:trial_id>/files/<path:path>", api_download(views.file), name="api_file"),
     path("<int:trial_id>/log/", api.Log.as_view(), name="api_log"),
     path("<int:trial_id>/stop/", api.Stop.as_view(), name="api_stop"),
     path("<int:trial_id>/mark/", api.OwnMark.as_view(), name="api_mark"),

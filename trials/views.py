@@ -78,6 +78,7 @@ def trial(request: Request, access: Access, trial_id: int) -> HttpResponse:
 
 @task_view
 def file(request: Request, access: Access, trial_id: int, path: str) -> FileResponse:
+    """trajectory.json, or a file under output/."""
     return blobs.download(queries.read_file(access, trial_id, path).open(), path)
 
 

@@ -1,16 +1,15 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import FileResponse
 from django.shortcuts import get_object_or_404
+from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core import blobs
 from core.inputs import from_form
-from core.schema import DOWNLOAD
+from core.outputs import ModelOutput, answers
 from experts.auth import ApiView
 from workflow import drafts, forms, lifecycle, queries, revisions
 from workflow.access import Access
@@ -30,13 +29,10 @@ class FileSerializer(serializers.Serializer[Any]):
     size = serializers.IntegerField()
 
 
-class RevisionVariantSerializer(serializers.ModelSerializer[RevisionVariant]):
+class RevisionVariantSerializer(ModelOutput[RevisionVariant]):
+    shows = ["name", "values"]
     id = serializers.IntegerField(source="variant_id")
     files = serializers.SerializerMethodField()
-
-    class Meta:
-        model = RevisionVariant
-        fields = ["id", "name", "values", "files"]
 
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, variant: RevisionVariant) -> list[dict[str, Any]]:
@@ -44,17 +40,14 @@ class RevisionVariantSerializer(serializers.ModelSerializer[RevisionVariant]):
         return [{"path": p, "hash": blob.hash, "size": blob.size} for p, blob in files.items()]
 
 
-class RevisionSerializer(serializers.ModelSerializer[Revision]):
+class RevisionSerializer(ModelOutput[Revision]):
     """`evaluation`, `grader_spec` and `note` are empty for those who may not see them."""
 
+    shows = ["number", "hash", "title", *PARTS, "grader_spec", "subfield", "occupations", "hours"]
+    shows += ["note", "created_at"]
     variants = RevisionVariantSerializer(many=True)
     rights = serializers.CharField(source="stated.rights")
     no_personal_data = serializers.BooleanField(source="stated.no_personal_data")
-
-    class Meta:
-        model = Revision
-        fields = ["number", "hash", "title", *PARTS, "grader_spec", "subfield", "occupations"]
-        fields += ["hours", "rights", "no_personal_data", "note", "variants", "created_at"]
 
     def to_representation(self, revision: Revision) -> dict[str, Any]:
         data = super().to_representation(revision)
@@ -63,13 +56,10 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
         return data
 
 
-class EntrySerializer(serializers.ModelSerializer[Entry]):
+class EntrySerializer(ModelOutput[Entry]):
+    shows = ["text", "link", "from_stage", "to_stage", "created_at"]
     actor = serializers.SerializerMethodField()
     note = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Entry
-        fields = ["actor", "text", "note", "link", "from_stage", "to_stage", "created_at"]
 
     def get_actor(self, entry: Entry) -> str:
         return self.context["access"].name(entry.actor, entry.actor_kind)
@@ -78,16 +68,12 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
         return entry.note if self.context["access"].sees_hidden else ""
 
 
-class SeatSerializer(serializers.ModelSerializer[Seat]):
+class SeatSerializer(ModelOutput[Seat]):
+    shows = ["kind", "round", "waiting_since", "due_at"]
     task = TaskSerializer()
-
-    class Meta:
-        model = Seat
-        fields = ["task", "kind", "round", "waiting_since", "due_at"]
 
 
 class Inbox(ApiView, generics.ListAPIView[Seat]):
-    queryset = Seat.objects.none()
     serializer_class = SeatSerializer
 
     def get_queryset(self) -> QuerySet[Seat]:
@@ -97,6 +83,7 @@ class Inbox(ApiView, generics.ListAPIView[Seat]):
 class Tasks(ApiView, generics.ListAPIView[Task]):
     queryset = Task.objects.none()
     serializer_class = TaskSerializer
+    filter_backends = [DjangoFilterBackend]
     filterset_class = queries.TaskFilter
     body = from_form(forms.NewTaskForm)
 
@@ -117,7 +104,6 @@ class TaskDetail(TaskApiView):
 
 
 class History(TaskApiView, generics.ListAPIView[Entry]):
-    queryset = Entry.objects.none()
     serializer_class = EntrySerializer
 
     def get_queryset(self) -> QuerySet[Entry]:
@@ -125,19 +111,10 @@ class History(TaskApiView, generics.ListAPIView[Entry]):
 
 
 class RevisionDetail(TaskApiView):
-    serializer_class = RevisionSerializer
-
-    def get(self, request: Request, pk: int, number: int) -> Response:
+    @answers(RevisionSerializer)
+    def get(self, request: Request, pk: int, number: int) -> object:
         self.access.require_sight()
-        revision = get_object_or_404(self.task.revisions, number=number)
-        return Response(self.get_serializer(revision).data)
-
-
-class File(TaskApiView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int, number: int, variant: str, path: str) -> FileResponse:
-        """A file of a revision, or of the draft for revision 0."""
-        return blobs.download(queries.read_file(self.access, number, variant, path).open(), path)
+        return get_object_or_404(self.task.revisions, number=number)
 
 
 class Submit(TaskAction):

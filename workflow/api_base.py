@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import from_form
+from core.outputs import ModelOutput
 from experts.auth import ApiView
 from workflow import queries
 from workflow.access import Access, open_task
@@ -17,12 +18,8 @@ from workflow.models import Task
 from workflow.pages import MoveForm
 
 
-class TaskSerializer(serializers.ModelSerializer[Task]):
-    class Meta:
-        model = Task
-        fields = ["id", "title", "slug", "stage", "gate", "origin", "subfield"]
-        fields += ["created_at", "moved_at"]
-        read_only_fields = fields
+class TaskSerializer(ModelOutput[Task]):
+    shows = ["id", "title", "slug", "stage", "gate", "origin", "subfield", "created_at", "moved_at"]
 
 
 class TaskDetailSerializer(TaskSerializer):
@@ -30,9 +27,6 @@ class TaskDetailSerializer(TaskSerializer):
     authors = serializers.SerializerMethodField()
     whose_turn = serializers.SerializerMethodField()
     blockers = serializers.SerializerMethodField()
-
-    class Meta(TaskSerializer.Meta):
-        fields = [*TaskSerializer.Meta.fields, "revision", "authors", "whose_turn", "blockers"]
 
     def get_authors(self, task: Task) -> list[str]:
         return [a.name for a in task.authors] if self.context["access"].sees_authors else []

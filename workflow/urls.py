@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from workflow import api, views
 
 FILE = "revisions/<int:number>/files/<str:variant>/<path:path>"
@@ -16,7 +17,7 @@ task_api = [
     path("", api.TaskDetail.as_view(), name="api_task"),
     path("history/", api.History.as_view(), name="api_history"),
     path("revisions/<int:number>/", api.RevisionDetail.as_view(), name="api_revision"),
-    path(FILE, api.File.as_view(), name="api_file"),
+    path(FILE, api_download(views.file), name="api_file"),
     path("submit/", api.Submit.as_view(), name="api_submit"),
     path("withdraw/", api.Withdraw.as_view(), name="api_withdraw"),
     path("reopen/", api.Reopen.as_view(), name="api_reopen"),

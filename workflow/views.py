@@ -43,6 +43,7 @@ def history(request: Request, access: Access) -> HttpResponse:
 
 @task_view
 def file(request: Request, access: Access, number: int, variant: str, path: str) -> FileResponse:
+    """A file of a revision, or of the draft for revision 0."""
     return blobs.download(queries.read_file(access, number, variant, path).open(), path)
 
 

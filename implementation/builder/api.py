@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -8,10 +7,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core import blobs
-from core.api import JobSerializer
 from core.inputs import REQUIRED, from_form
-from core.schema import DOWNLOAD
+from core.outputs import DataOutput, JobSerializer, ModelOutput, answers
 from engine.builder import requirements
 from implementation.builder import builds, examples, forms, proposed_checks, queries, services
 from implementation.builder.graders import Grader
@@ -25,15 +22,11 @@ SPEC = "As docs/graders.md describes it. Empty where an engineer is to write the
 ANY_VERSION = {"default": "", "help_text": "If given, it must be the current one."}
 
 
-class GraderAuditSerializer(serializers.ModelSerializer[Build]):
+class GraderAuditSerializer(ModelOutput[Build]):
     job = JobSerializer(help_text="The build. Its error says why the checks cannot be built.")
     run = serializers.IntegerField(source="run.pk", allow_null=True)
     verdict = serializers.CharField(source="run.verdict", allow_null=True)
     finished = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Build
-        fields = ["job", "run", "verdict", "finished"]
 
     def get_finished(self, build: Build) -> bool:
         return build.open_job is None
@@ -43,21 +36,20 @@ class GraderSpecSerializer(serializers.Serializer[Any]):
     spec = SpecField(help_text=SPEC)
 
 
-class GraderExampleSerializer(serializers.Serializer[queries.Judged]):
+class GraderExampleSerializer(DataOutput[queries.Judged]):
+    shows = ["variant", "is_misjudged"]
     id = serializers.IntegerField(source="example.pk")
     name = serializers.CharField(source="example.name")
     is_right = serializers.BooleanField(source="example.is_right")
-    variant = serializers.CharField()
     files = serializers.DictField(source="example.files", child=serializers.CharField())
     score = serializers.FloatField(allow_null=True, help_text="In the audit of these checks.")
-    is_misjudged = serializers.BooleanField()
 
 
-class CheckNotesSerializer(serializers.Serializer[queries.Listed]):
+class CheckNotesSerializer(DataOutput[queries.Listed]):
+    shows = ["secrets"]
     title = serializers.CharField(source="check.title")
     notes = serializers.ListField(source="advice.notes", child=serializers.CharField())
     refusal = serializers.CharField(source="advice.refusal", help_text="Why it cannot be built.")
-    secrets = serializers.ListField(child=serializers.CharField())
     drafted_by = serializers.CharField(help_text="The model that drafted it, if one did.")
 
 
@@ -98,19 +90,13 @@ class CheckFeedbackSerializer(serializers.Serializer[Any]):
     message = serializers.CharField()
 
 
-class TryoutSerializer(serializers.ModelSerializer[Tryout]):
-    job = JobSerializer()
+class TryoutSerializer(ModelOutput[Tryout]):
+    shows = ["id", "variant", "uploaded_name", "job", "score", "created_at"]
     feedback = CheckFeedbackSerializer(many=True)
 
-    class Meta:
-        model = Tryout
-        fields = ["id", "variant", "uploaded_name", "job", "score", "feedback", "created_at"]
 
-
-class BuiltPackageSerializer(serializers.ModelSerializer[Package]):
-    class Meta:
-        model = Package
-        fields = ["id", "hash", "slug", "source", "created_at"]
+class BuiltPackageSerializer(ModelOutput[Package]):
+    shows = ["id", "hash", "slug", "source", "created_at"]
 
 
 class GraderView(TaskApiView):
@@ -185,16 +171,9 @@ class Examples(GraderView):
 
 
 class ExampleDetail(GraderView):
-    @extend_schema(request=None, responses={204: None})
-    def delete(self, request: Request, pk: int, example: int) -> Response:
+    @answers(status=204, request=None)
+    def delete(self, request: Request, pk: int, example: int) -> None:
         examples.remove(self.task, by=self.user, example=example)
-        return Response(status=204)
-
-
-class ExampleFile(TaskApiView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int, example: int, path: str) -> FileResponse:
-        return blobs.download(Grader(self.access).example_file(example, path).open(), path)
 
 
 class Audit(GraderView):
@@ -211,24 +190,20 @@ class Tryouts(TaskApiView):
     )
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses={202: TryoutSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(TryoutSerializer, 202)
+    def post(self, request: Request, pk: int) -> object:
         """Grade a file in the sandbox. Read the tryout until its job has ended."""
-        tryout = builds.try_file(self.task, by=self.user, **self.validated())
-        return Response(TryoutSerializer(tryout).data, 202)
+        return builds.try_file(self.task, by=self.user, **self.validated())
 
 
 class TryoutDetail(TaskApiView):
-    serializer_class = TryoutSerializer
-
-    def get(self, request: Request, pk: int, tryout: int) -> Response:
-        found = get_object_or_404(queries.own_tryouts(Grader(self.access)), pk=tryout)
-        return Response(TryoutSerializer(found).data)
+    @answers(TryoutSerializer)
+    def get(self, request: Request, pk: int, tryout: int) -> object:
+        return get_object_or_404(queries.own_tryouts(Grader(self.access)), pk=tryout)
 
 
 class BuildPackage(TaskApiView):
-    @extend_schema(request=None, responses={201: BuiltPackageSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(BuiltPackageSerializer, 201, request=None)
+    def post(self, request: Request, pk: int) -> object:
         """Build the engineer's next package from the spec, or with none, from proposed checks."""
-        package = services.build_package(self.task, by=self.user)
-        return Response(BuiltPackageSerializer(package).data, 201)
+        return services.build_package(self.task, by=self.user)

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from implementation.builder import api, views
 
 pages = [
@@ -28,7 +29,7 @@ routes = [
     path("examples/<int:example>/", api.ExampleDetail.as_view(), name="api_example"),
     path(
         "examples/<int:example>/files/<path:path>",
-        api.ExampleFile.as_view(),
+        api_download(views.example_file),
         name="api_example_file",
     ),
     path("audit/", api.Audit.as_view(), name="api_audit"),

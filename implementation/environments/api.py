@@ -1,33 +1,27 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer
 from core.errors import Refused
 from core.inputs import FormSerializer
 from core.logs import LogView
 from core.models import Job
+from core.outputs import ModelOutput, answers
 from implementation import packages
 from implementation.environments import forms, queries, services
 from implementation.environments.models import Build
 from workflow.api_base import TaskApiView
 
 
-class EnvironmentBuildSerializer(serializers.ModelSerializer[Build]):
-    job = JobSerializer()
-
-    class Meta:
-        model = Build
-        fields = ["id", "hash", "sandbox", "job"]
+class EnvironmentBuildSerializer(ModelOutput[Build]):
+    shows = ["id", "hash", "sandbox", "job"]
 
 
 class EnvironmentBuildDetailSerializer(EnvironmentBuildSerializer):
-    class Meta(EnvironmentBuildSerializer.Meta):
-        fields = [*EnvironmentBuildSerializer.Meta.fields, "declared", "versions"]
+    shows = ["declared", "versions"]
 
 
 class EnvironmentSerializer(FormSerializer):
@@ -47,15 +41,16 @@ class RunLimitsSerializer(FormSerializer):
 class Environment(TaskApiView):
     serializer_class = EnvironmentSerializer
 
-    def get(self, request: Request, pk: int) -> Response:
+    @answers(EnvironmentSerializer)
+    def get(self, request: Request, pk: int) -> object:
         """The software that the current package declares."""
-        return Response(EnvironmentSerializer(self.declared()).data)
+        return self.declared()
 
-    @extend_schema(responses=SavedEnvironmentSerializer)
-    def put(self, request: Request, pk: int) -> Response:
+    @answers(SavedEnvironmentSerializer)
+    def put(self, request: Request, pk: int) -> object:
         """Replace the declaration. This makes a new package, and starts a build if one is due."""
         build = services.declare(self.task, by=self.user, **self.validated())
-        return Response(SavedEnvironmentSerializer({**self.declared(), "build": build}).data)
+        return {**self.declared(), "build": build}
 
     def declared(self) -> dict[str, Any]:
         self.access.require_hidden()
@@ -67,7 +62,8 @@ class Environment(TaskApiView):
 class Limits(TaskApiView):
     serializer_class = RunLimitsSerializer
 
-    def get(self, request: Request, pk: int) -> Response:
+    @answers(RunLimitsSerializer)
+    def get(self, request: Request, pk: int) -> object:
         """What a run of the current package may use. A null follows the size of its data."""
         self.access.require_hidden()
         if not (package := packages.current(self.task)):
@@ -77,7 +73,7 @@ class Limits(TaskApiView):
         shown["base"] = package.hash
         shown["in_force"] = {name: limit.in_force for name, limit in found.items()}
         shown["ceiling"] = {name: limit.ceiling for name, limit in found.items()}
-        return Response(RunLimitsSerializer(shown).data)
+        return shown
 
     def put(self, request: Request, pk: int) -> Response:
         """Replace the limits. This makes a new package."""
@@ -86,26 +82,23 @@ class Limits(TaskApiView):
 
 
 class Builds(TaskApiView, generics.ListAPIView[Build]):
-    queryset = Build.objects.none()
     serializer_class = EnvironmentBuildSerializer
 
     def get_queryset(self) -> QuerySet[Build]:
         return queries.builds_for(self.access)
 
-    @extend_schema(request=None, responses={201: EnvironmentBuildSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(EnvironmentBuildSerializer, 201, request=None)
+    def post(self, request: Request, pk: int) -> object:
         """Build what the current package declares."""
-        build = services.start_build(self.task, by=self.user)
-        return Response(EnvironmentBuildSerializer(build).data, status=201)
+        return services.start_build(self.task, by=self.user)
 
 
 class BuildDetail(TaskApiView):
-    serializer_class = EnvironmentBuildDetailSerializer
-
-    def get(self, request: Request, pk: int, build_id: int) -> Response:
+    @answers(EnvironmentBuildDetailSerializer)
+    def get(self, request: Request, pk: int, build_id: int) -> object:
         build = queries.build_for(self.access, build_id)
         self.access.read_hidden("the declaration of a build")
-        return Response(EnvironmentBuildDetailSerializer(build).data)
+        return build
 
 
 class BuildLog(TaskApiView, LogView):
@@ -116,11 +109,9 @@ class BuildLog(TaskApiView, LogView):
 
 
 class CancelBuild(TaskApiView):
-    serializer_class = EnvironmentBuildSerializer
-
-    @extend_schema(request=None)
-    def post(self, request: Request, pk: int, build_id: int) -> Response:
+    @answers(EnvironmentBuildSerializer, request=None)
+    def post(self, request: Request, pk: int, build_id: int) -> object:
         build = queries.build_for(self.access, build_id)
         services.cancel_build(build, by=self.user)
         build.job.refresh_from_db()
-        return Response(EnvironmentBuildSerializer(build).data)
+        return build

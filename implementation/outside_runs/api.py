@@ -1,53 +1,32 @@
-from django.http import FileResponse, Http404
-from drf_spectacular.utils import extend_schema
+from django.http import Http404
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from core import blobs
 from core.inputs import from_form
-from core.schema import DOWNLOAD
+from core.outputs import ModelOutput, answers
 from implementation.outside_runs import services
 from implementation.outside_runs.forms import AttachForm
 from implementation.outside_runs.models import OutsideRuns
 from workflow.api_base import TaskApiView
 
 
-class OutsideRunsSerializer(serializers.ModelSerializer[OutsideRuns]):
+class OutsideRunsSerializer(ModelOutput[OutsideRuns]):
+    shows = ["reason", "created_at"]
     package = serializers.CharField(source="package.hash")
     report = serializers.JSONField(source="result")
 
-    class Meta:
-        model = OutsideRuns
-        fields = ["package", "reason", "report", "created_at"]
-
 
 class Overview(TaskApiView):
-    serializer_class = OutsideRunsSerializer
     body = from_form(AttachForm)
 
-    def get(self, request: Request, pk: int) -> Response:
+    @answers(OutsideRunsSerializer)
+    def get(self, request: Request, pk: int) -> object:
         """The latest runs of the current package that were made elsewhere."""
         if (outside := services.shown_to(self.access)) is None:
             raise Http404
-        return Response(self.get_serializer(outside).data)
+        return outside
 
-    @extend_schema(responses={201: OutsideRunsSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(OutsideRunsSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
         fields = self.validated()
-        outside = services.attach(self.task, by=self.user, **fields)
-        return Response(self.get_serializer(outside).data, status=201)
-
-
-class Kit(TaskApiView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int) -> FileResponse:
-        """The current package, with an agent and an experiment for ALE's runner."""
-        return blobs.download(services.read_kit(self.access), f"{self.task.slug}-kit.zip")
-
-
-class Runs(TaskApiView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int) -> FileResponse:
-        """The run folders, as they were uploaded."""
-        return blobs.download(*services.read_runs(self.access))
+        return services.attach(self.task, by=self.user, **fields)

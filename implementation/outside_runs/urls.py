@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from experts.auth import api_download
 from implementation.outside_runs import api, views
 
 pages = [
@@ -9,8 +10,8 @@ pages = [
 ]
 api_routes = [
     path("", api.Overview.as_view(), name="api_task"),
-    path("kit/", api.Kit.as_view(), name="api_kit"),
-    path("runs/", api.Runs.as_view(), name="api_runs"),
+    path("kit/", api_download(views.kit), name="api_kit"),
+    path("runs/", api_download(views.runs), name="api_runs"),
 ]
 
 app_name = "outside_runs"

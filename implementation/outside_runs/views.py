@@ -31,9 +31,11 @@ def overview(request: Request, access: Access) -> HttpResponse:
 
 @task_view
 def kit(request: Request, access: Access) -> FileResponse:
+    """The current package, with an agent and an experiment for ALE's runner."""
     return blobs.download(services.read_kit(access), f"{access.task.slug}-kit.zip")
 
 
 @task_view
 def runs(request: Request, access: Access) -> FileResponse:
+    """The run folders, as they were uploaded."""
     return blobs.download(*services.read_runs(access))

@@ -1,11 +1,10 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from core.inputs import REQUIRED, api_field, from_form
+from core.outputs import ModelOutput, answers
 from implementation import gate as implementation
 from implementation import packages
 from implementation.api import RunSerializer
@@ -15,22 +14,16 @@ from workflow.api_base import TaskAction, TaskApiView
 from workflow.models import Seat, Stage
 
 
-class QcCaveatSerializer(serializers.ModelSerializer[Caveat]):
+class QcCaveatSerializer(ModelOutput[Caveat]):
+    shows = ["id", "text", "reason"]
     kind = serializers.CharField()
 
-    class Meta:
-        model = Caveat
-        fields = ["id", "kind", "text", "reason"]
 
-
-class QcSeatSerializer(serializers.ModelSerializer[Seat]):
+class QcSeatSerializer(ModelOutput[Seat]):
+    shows = ["id", "due_at"]
     kind = serializers.CharField()
     name = serializers.SerializerMethodField()
     signed = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Seat
-        fields = ["id", "kind", "name", "due_at", "signed"]
 
     def get_name(self, seat: Seat) -> str:
         return str(self.context["access"].name(seat.user, seat.kind))
@@ -49,9 +42,8 @@ class QcSerializer(serializers.Serializer[Any]):
 
 
 class Overview(TaskApiView):
-    serializer_class = QcSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
+    @answers(QcSerializer)
+    def get(self, request: Request, pk: int) -> object:
         """What there is to sign, who sits, and what holds the task back."""
         task = self.task
         shown = self.access.sees_hidden and queries.round_of(task)
@@ -59,7 +51,7 @@ class Overview(TaskApiView):
         run = implementation.deciding_run(package) if package else None
         if caveats := list(package.all_caveats()) if package else []:
             self.access.read_hidden(f"the caveats of {package}")
-        state = {
+        return {
             "package": package and package.hash,
             "run": run and run.pk,
             "caveats": caveats,
@@ -67,7 +59,6 @@ class Overview(TaskApiView):
             "blockers": gate.blockers(task) if task.stage == Stage.QC else [],
             "quarantined_variants": queries.quarantined_variants(task),
         }
-        return Response(self.get_serializer(state).data)
 
 
 class Sign(TaskAction):
@@ -98,15 +89,14 @@ class Appoint(TaskAction):
 
 
 class Replace(TaskApiView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int, seat: int) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, seat: int) -> None:
         """Take a seat away. The next best person gets it."""
         seating.replace(self.task, by=self.user, seat=seat)
-        return Response(status=204)
 
 
 class Rerun(TaskApiView):
-    @extend_schema(request=None, responses={201: RunSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(RunSerializer, 201, request=None)
+    def post(self, request: Request, pk: int) -> object:
         """Audit the package again."""
-        return Response(RunSerializer(services.rerun(self.task, by=self.user)).data, status=201)
+        return services.rerun(self.task, by=self.user)

@@ -12,34 +12,28 @@ from core import blobs
 from core.inputs import from_form
 from core.logs import LogView
 from core.models import Job
+from core.outputs import ModelOutput, answers
 from core.schema import DOWNLOAD
 from qc import forms, outside_grading, solves
 from qc.models import BlindSolve, Difference
 from workflow.api_base import TaskApiView
 
 
-class SolveSerializer(serializers.ModelSerializer[BlindSolve]):
+class SolveSerializer(ModelOutput[BlindSolve]):
+    shows = ["id", "state", "status", "prompt", "score", "passed", "created_at"]
     variant = serializers.CharField(source="variant.name")
 
-    class Meta:
-        model = BlindSolve
-        fields = ["id", "variant", "state", "status", "prompt", "score", "passed", "created_at"]
 
-
-class DifferenceSerializer(serializers.ModelSerializer[Difference]):
-    class Meta:
-        model = Difference
-        fields = ["id", "file", "field", "count", "examples", "cause"]
+class DifferenceSerializer(ModelOutput[Difference]):
+    shows = ["id", "file", "field", "count", "examples", "cause"]
 
 
 class SolveDetailSerializer(SolveSerializer):
     """A solver gets only the fields that the list has."""
 
+    shows = ["note", "feedback"]
     differences = DifferenceSerializer(many=True)
     error = serializers.CharField(source="job.error")
-
-    class Meta(SolveSerializer.Meta):
-        fields = [*SolveSerializer.Meta.fields, "note", "error", "feedback", "differences"]
 
 
 class SettlementSerializer(serializers.Serializer[Any]):
@@ -48,18 +42,16 @@ class SettlementSerializer(serializers.Serializer[Any]):
 
 
 class Solves(TaskApiView, generics.ListAPIView[BlindSolve]):
-    queryset = BlindSolve.objects.none()
     serializer_class = SolveSerializer
     body = from_form(forms.RequestSolveForm)
 
     def get_queryset(self) -> QuerySet[BlindSolve]:
         return solves.shown_to(self.access)
 
-    @extend_schema(responses={201: SolveSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(SolveSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
         """Ask for a blind solve."""
-        solve = solves.request(self.task, by=self.user, **self.validated())
-        return Response(SolveSerializer(solve).data, status=201)
+        return solves.request(self.task, by=self.user, **self.validated())
 
 
 class SolveView(TaskApiView):
@@ -82,17 +74,10 @@ class Solve(SolveView):
     def get(self, request: Request, pk: int, solve_id: int) -> Response:
         return self.as_it_stands()
 
-    def delete(self, request: Request, pk: int, solve_id: int) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, solve_id: int) -> None:
         """Cancel it, before the work is in."""
         solves.cancel(self.solve, by=self.user)
-        return Response(status=204)
-
-
-class Given(SolveView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int, solve_id: int) -> FileResponse:
-        """A zip of all that an agent would get."""
-        return blobs.download(solves.read_given(self.solve), "task.zip")
 
 
 class Work(SolveView):
@@ -124,10 +109,10 @@ class Retry(SolveView):
 
 
 class Again(SolveView):
-    @extend_schema(request=None, responses={201: SolveSerializer})
-    def post(self, request: Request, pk: int, solve_id: int) -> Response:
+    @answers(SolveSerializer, 201, request=None)
+    def post(self, request: Request, pk: int, solve_id: int) -> object:
         """Ask the same solver to hand in again, as a new solve. This one stays on record."""
-        return Response(SolveSerializer(solves.ask_again(self.solve, by=self.user)).data, 201)
+        return solves.ask_again(self.solve, by=self.user)
 
 
 class Settle(SolveView):

@@ -73,6 +73,7 @@ def _for_insider(request: Request, access: Access, solve: BlindSolve) -> HttpRes
 
 @task_view
 def given(request: Request, access: Access, solve_id: int) -> FileResponse:
+    """A zip of all that an agent would get."""
     return blobs.download(solves.read_given(solves.solve_for(access, solve_id)), "task.zip")
 
 

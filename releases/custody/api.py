@@ -1,52 +1,42 @@
 from typing import Any
 
-from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer
 from core.inputs import REQUIRED, from_form
-from core.schema import DOWNLOAD
+from core.outputs import DataOutput, ModelOutput, answers
+from experts.auth import AdminView
 from releases import queries, takedowns
-from releases.api import AdminView
 from releases.custody import canaries, exposure, forms, private_sets, rulings, sweeps
 from releases.models import PrivateSet, Recheck, Release, Sweep, Takedown
 from releases.pools import Pool
 from workflow.api_base import TaskApiView
 from workflow.models import Exposure, Task
-from workflow.outlet.models import Concern
+from workflow.outlet.parcels import Question
 
 
-class CanaryTaskSerializer(serializers.ModelSerializer[Task]):
-    class Meta:
-        model = Task
-        fields = ["id", "title", "canary"]
+class CanaryTaskSerializer(ModelOutput[Task]):
+    shows = ["id", "title", "canary"]
 
 
 SeenBySerializer = from_form(forms.SeenByForm)
 
 
-class ExposedTaskSerializer(serializers.ModelSerializer[Task]):
+class ExposedTaskSerializer(ModelOutput[Task]):
+    shows = ["id", "title"]
     readers = serializers.IntegerField()
     providers = serializers.IntegerField()
     exports = serializers.IntegerField()
     last_seen = serializers.DateTimeField(allow_null=True)
 
-    class Meta:
-        model = Task
-        fields = ["id", "title", "readers", "providers", "exports", "last_seen"]
 
-
-class ExposureSerializer(serializers.ModelSerializer[Exposure]):
+class ExposureSerializer(ModelOutput[Exposure]):
+    shows = ["what", "recipient", "created_at"]
     who = serializers.SerializerMethodField()
     kind = serializers.CharField(help_text="read, model or export.")
-
-    class Meta:
-        model = Exposure
-        fields = ["who", "kind", "what", "recipient", "created_at"]
 
     def get_who(self, row: Exposure) -> str:
         return exposure.who(self.context["access"], row)
@@ -65,21 +55,13 @@ class TaskPoolSerializer(serializers.Serializer[Any]):
     )
 
 
-class TakedownSerializer(serializers.ModelSerializer[Takedown]):
+class TakedownSerializer(ModelOutput[Takedown]):
+    shows = ["id", "task", "ground", "reason", "created_at", "erased_at"]
     made_by = serializers.CharField(source="made_by.name", read_only=True)
 
-    class Meta:
-        model = Takedown
-        fields = ["id", "task", "ground", "reason", "made_by", "created_at", "erased_at"]
-        read_only_fields = ["task", "created_at", "erased_at"]
 
-
-class OutgoingQuestionSerializer(serializers.Serializer[Any]):
-    concern = serializers.ChoiceField(Concern.choices)
-    path = serializers.CharField()
-    hash = serializers.CharField()
-    detail = serializers.CharField()
-    goes_out = serializers.BooleanField()
+class OutgoingQuestionSerializer(DataOutput[Question]):
+    shows = ["concern", "path", "hash", "detail", "goes_out"]
     reason = serializers.CharField(source="ruling.reason", allow_null=True)
 
 
@@ -89,91 +71,70 @@ class OutgoingSerializer(serializers.Serializer[Any]):
     unread = serializers.ListField(child=serializers.CharField(), help_text="Not searched whole.")
 
 
-class PrivateSetSerializer(serializers.ModelSerializer[PrivateSet]):
+class PrivateSetSerializer(ModelOutput[PrivateSet]):
+    shows = ["id", "recipient", "job", "created_at"]
     with_references = serializers.BooleanField(default=False)
     variants = serializers.IntegerField(source="admissions.count", read_only=True)
     left_out = serializers.DictField(child=serializers.CharField(), read_only=True)
-    job = JobSerializer(read_only=True)
-
-    class Meta:
-        model = PrivateSet
-        fields = ["id", "recipient", "with_references", "variants", "left_out", "job", "created_at"]
-        read_only_fields = ["created_at"]
 
 
-class SweepSerializer(serializers.ModelSerializer[Sweep]):
+class SweepSerializer(ModelOutput[Sweep]):
+    shows = ["id", "created_at"]
     tasks = serializers.IntegerField()
     passed = serializers.IntegerField()
     quarantined = serializers.IntegerField()
     left = serializers.IntegerField()
 
-    class Meta:
-        model = Sweep
-        fields = ["id", "tasks", "passed", "quarantined", "left", "created_at"]
 
-
-class RecheckSerializer(serializers.ModelSerializer[Recheck]):
+class RecheckSerializer(ModelOutput[Recheck]):
+    shows = ["detail", "job"]
     task = serializers.IntegerField(source="package.task_id")
     outcome = serializers.CharField(help_text=f"Empty, or: {', '.join(Recheck.Outcome.values)}.")
-    job = JobSerializer(allow_null=True)
-
-    class Meta:
-        model = Recheck
-        fields = ["task", "outcome", "detail", "job"]
 
 
 class Canary(AdminView):
     body = from_form(forms.CanaryForm, "CanaryText")
     pagination_class = None
 
-    @extend_schema(responses=CanaryTaskSerializer(many=True))
-    def post(self, request: Request) -> Response:
-        tasks = canaries.tasks_in(by=self.user, **self.validated())
-        return Response(CanaryTaskSerializer(tasks, many=True).data)
+    @answers(CanaryTaskSerializer, many=True)
+    def post(self, request: Request) -> object:
+        return canaries.tasks_in(by=self.user, **self.validated())
 
 
-class Exposures(AdminView):
+@extend_schema(parameters=[SeenBySerializer])
+class Exposures(AdminView, generics.ListAPIView[Any]):
     serializer_class = ExposedTaskSerializer
 
-    @extend_schema(parameters=[SeenBySerializer], responses=ExposedTaskSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        (query := SeenBySerializer(data=request.query_params)).is_valid(raise_exception=True)
-        return self.paged(exposure.private_tasks(self.user, **query.validated_data))
+    def get_queryset(self) -> Any:
+        return exposure.private_tasks(self.user, **self.query(SeenBySerializer))
 
 
-class TaskExposure(TaskApiView):
+class TaskExposure(TaskApiView, generics.ListAPIView[Any]):
     serializer_class = ExposureSerializer
-    filter_backends = ()
 
-    @extend_schema(responses=ExposureSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        page = self.paginate_queryset(exposure.record_of(self.access))
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+    def get_queryset(self) -> Any:
+        return exposure.record_of(self.access)
 
 
 class TaskPool(TaskApiView):
-    serializer_class = TaskPoolSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(self.get_serializer(queries.standing(self.access)).data)
+    @answers(TaskPoolSerializer)
+    def get(self, request: Request, pk: int) -> object:
+        return queries.standing(self.access)
 
 
 class TakeDown(TaskApiView):
-    serializer_class = TakedownSerializer
     body = from_form(forms.TakedownForm)
 
-    @extend_schema(responses={201: TakedownSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        takedown = takedowns.take_down(self.access.task, by=self.user, **self.validated())
-        return Response(self.get_serializer(takedown).data, status=201)
+    @answers(TakedownSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
+        return takedowns.take_down(self.access.task, by=self.user, **self.validated())
 
 
 class Erase(TaskApiView):
-    @extend_schema(request=None, responses={202: None})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(status=202, request=None)
+    def post(self, request: Request, pk: int) -> None:
         """Erase, for good, the files that a takedown kept."""
         takedowns.erase(self.access.task, by=self.user)
-        return Response(status=202)
 
 
 class Outgoing(TaskApiView):
@@ -187,58 +148,47 @@ class Outgoing(TaskApiView):
         goes_out=REQUIRED,
     )
 
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(self.get_serializer(rulings.questions_for(self.access)).data)
+    @answers(OutgoingSerializer)
+    def get(self, request: Request, pk: int) -> object:
+        return rulings.questions_for(self.access)
 
     def post(self, request: Request, pk: int) -> Response:
         rulings.rule(self.task, by=self.user, **self.validated())
         return self.get(request, pk)
 
 
-class Takedowns(AdminView):
+class Takedowns(AdminView, generics.ListAPIView[Any]):
     serializer_class = TakedownSerializer
 
-    @extend_schema(responses=TakedownSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return self.paged(Takedown.objects.select_related("made_by"))
+    def get_queryset(self) -> Any:
+        return Takedown.objects.select_related("made_by")
 
 
-class PrivateSets(AdminView):
+class PrivateSets(AdminView, generics.ListAPIView[Any]):
     serializer_class = PrivateSetSerializer
     body = from_form(forms.PrivateSetForm)
 
-    @extend_schema(responses=PrivateSetSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return self.paged(PrivateSet.objects.select_related("job").defer("parts"))
+    def get_queryset(self) -> Any:
+        return PrivateSet.objects.select_related("job").defer("parts")
 
-    @extend_schema(responses={201: PrivateSetSerializer})
-    def post(self, request: Request) -> Response:
-        made = private_sets.request(by=self.user, **self.validated())
-        return Response(self.get_serializer(made).data, status=201)
+    @answers(PrivateSetSerializer, 201)
+    def post(self, request: Request) -> object:
+        return private_sets.request(by=self.user, **self.validated())
 
 
-class PrivateSetArchive(AdminView):
-    @extend_schema(responses=DOWNLOAD)
-    def get(self, request: Request, pk: int) -> FileResponse:
-        return private_sets.deliver(get_object_or_404(PrivateSet, pk=pk), by=self.user)
-
-
-class Sweeps(AdminView):
+class Sweeps(AdminView, generics.ListAPIView[Any]):
     serializer_class = SweepSerializer
 
-    @extend_schema(responses=SweepSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return self.paged(queries.sweeps())
+    def get_queryset(self) -> Any:
+        return queries.sweeps()
 
-    @extend_schema(request=None, responses={201: SweepSerializer})
-    def post(self, request: Request) -> Response:
-        sweep = queries.sweeps().get(pk=sweeps.start(by=self.user).pk)
-        return Response(self.get_serializer(sweep).data, status=201)
+    @answers(SweepSerializer, 201, request=None)
+    def post(self, request: Request) -> object:
+        return queries.sweeps().get(pk=sweeps.start(by=self.user).pk)
 
 
-class Rechecks(AdminView):
+class Rechecks(AdminView, generics.ListAPIView[Any]):
     serializer_class = RecheckSerializer
 
-    @extend_schema(responses=RecheckSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        return self.paged(queries.rechecks(get_object_or_404(Sweep, pk=pk)))
+    def get_queryset(self) -> Any:
+        return queries.rechecks(get_object_or_404(Sweep, pk=self.kwargs["pk"]))

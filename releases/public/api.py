@@ -10,18 +10,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import from_form
+from core.outputs import DataOutput, ModelOutput, answers
 from releases.models import Listing, Release, Takedown
 from releases.public import queries
 from releases.public.forms import GalleryForm
+from releases.queries import File
 
 
-class ReleaseFileSerializer(serializers.Serializer[Any]):
-    path = serializers.CharField()
-    size = serializers.IntegerField()
-    sha256 = serializers.CharField()
+class ReleaseFileSerializer(DataOutput[File]):
+    shows = ["path", "size", "sha256"]
 
 
-class PublicTaskSerializer(serializers.ModelSerializer[Listing]):
+class PublicTaskSerializer(ModelOutput[Listing]):
+    shows = ["title", "subfield", "description", "inputs", "software", "deliverable", "anchor"]
     id = serializers.CharField(source="slug")
     release = serializers.IntegerField(source="release.number")
     cluster = serializers.CharField(source="subfield.cluster.code")
@@ -29,37 +30,21 @@ class PublicTaskSerializer(serializers.ModelSerializer[Listing]):
     credits = serializers.ListField(child=serializers.CharField())
     url = serializers.CharField(source="get_absolute_url")
 
-    class Meta:
-        model = Listing
-        fields = [
-            *("id", "release", "title", "cluster", "subfield", "description", "inputs"),
-            *("software", "deliverable", "variants", "anchor", "credits", "url"),
-        ]
-
 
 class PublicTaskDetailSerializer(PublicTaskSerializer):
     files = serializers.SerializerMethodField()
-
-    class Meta(PublicTaskSerializer.Meta):
-        fields = [*PublicTaskSerializer.Meta.fields, "files"]
 
     @extend_schema_field(ReleaseFileSerializer(many=True))
     def get_files(self, listing: Listing) -> list[dict[str, Any]]:
         return queries.files(listing.manifest)
 
 
-class ReleaseSerializer(serializers.ModelSerializer[Release]):
+class ReleaseSerializer(ModelOutput[Release]):
+    shows = ["number", "name", "notes", "published_at", "with_references"]
     url = serializers.CharField(source="get_absolute_url")
     totals = serializers.SerializerMethodField()
     bundle = serializers.SerializerMethodField()
     bundle_sha256 = serializers.CharField(source="bundle.archive_id", allow_null=True)
-
-    class Meta:
-        model = Release
-        fields = [
-            *("number", "name", "notes", "published_at", "with_references"),
-            *("totals", "url", "bundle", "bundle_sha256"),
-        ]
 
     def get_totals(self, release: Release) -> dict[str, int]:
         return queries.totals(release)
@@ -68,10 +53,8 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
         return reverse("releases:bundle", args=[release.number])
 
 
-class PublicTakedownSerializer(serializers.ModelSerializer[Takedown]):
-    class Meta:
-        model = Takedown
-        fields = ["ground", "created_at"]
+class PublicTakedownSerializer(ModelOutput[Takedown]):
+    shows = ["ground", "created_at"]
 
 
 def slugs() -> Any:
@@ -91,9 +74,6 @@ class ReleaseChangesSerializer(serializers.Serializer[Any]):
 class ReleaseDetailSerializer(ReleaseSerializer):
     changes = serializers.SerializerMethodField()
 
-    class Meta(ReleaseSerializer.Meta):
-        fields = [*ReleaseSerializer.Meta.fields, "changes"]
-
     @extend_schema_field(ReleaseChangesSerializer)
     def get_changes(self, release: Release) -> Any:
         return ReleaseChangesSerializer(queries.changes(release)).data
@@ -107,7 +87,6 @@ PublicTaskQuerySerializer = from_form(
 class PublicView(generics.GenericAPIView[Any]):
     authentication_classes = ()
     permission_classes = [permissions.AllowAny]
-    filter_backends = ()
 
 
 @extend_schema(parameters=[PublicTaskQuerySerializer])
@@ -123,10 +102,9 @@ class Tasks(PublicView, generics.ListAPIView[Any]):
 
 
 class Task(PublicView):
-    serializer_class = PublicTaskDetailSerializer
-
-    def get(self, request: Request, number: int, domain: str, name: str) -> Response:
-        return Response(self.get_serializer(queries.find_listing(number, domain, name)).data)
+    @answers(PublicTaskDetailSerializer)
+    def get(self, request: Request, number: int, domain: str, name: str) -> object:
+        return queries.find_listing(number, domain, name)
 
 
 class Releases(PublicView, generics.ListAPIView[Any]):

@@ -3,14 +3,13 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from rest_framework import generics, serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from core.api import ProseField
 from core.autosave import Edit
 from core.inputs import REQUIRED, api_field, from_form
+from core.outputs import ModelOutput, answers
 from review import (
     author_response,
     decisions,
@@ -43,12 +42,12 @@ class SavedReviewSerializer(serializers.Serializer[Any]):
 class Autosave(TaskApiView):
     serializer_class = AutosaveSerializer
 
-    @extend_schema(responses=SavedReviewSerializer)
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(SavedReviewSerializer)
+    def post(self, request: Request, pk: int) -> object:
         """Keep each field of your unfinished review that no other tab changed since `base`."""
         edits = {name: Edit(**edit) for name, edit in self.validated()["edits"].items()}
         outcomes = reviews.autosave(self.task, by=self.user, edits=edits)
-        return Response(SavedReviewSerializer({"outcomes": outcomes}).data)
+        return {"outcomes": outcomes}
 
 
 class RequestedChangeSerializer(serializers.Serializer[Any]):
@@ -90,46 +89,39 @@ class Appoint(TaskAction):
 
 
 class ReplaceSeat(TaskApiView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int, seat: int) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, seat: int) -> None:
         seating.replace(self.task, by=self.user, seat=seat)
-        return Response(status=204)
 
 
-class ConflictSerializer(serializers.ModelSerializer[Conflict]):
+class ConflictSerializer(ModelOutput[Conflict]):
+    shows = ["id", "user", "reason"]
     name = serializers.CharField(source="user.name")
 
-    class Meta:
-        model = Conflict
-        fields = ["id", "user", "name", "reason"]
 
+class Conflicts(TaskApiView, generics.ListAPIView[Any]):
+    """The list is empty for all but independent admins."""
 
-class Conflicts(TaskApiView):
+    serializer_class = ConflictSerializer
     body = from_form(
         forms.ConflictForm,
         "NewConflict",
         email={"default": "", "help_text": "Leave it out for your own conflict."},
     )
-    filter_backends = []
 
-    @extend_schema(responses=ConflictSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        """Empty for all but independent admins."""
-        page = self.paginate_queryset(queries.conflicts_of(self.access))
-        return self.get_paginated_response(ConflictSerializer(page, many=True).data)
+    def get_queryset(self) -> Any:
+        return queries.conflicts_of(self.access)
 
-    @extend_schema(responses={204: None})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(status=204)
+    def post(self, request: Request, pk: int) -> None:
         conflicts.declare(self.task, by=self.user, **self.validated())
-        return Response(status=204)
 
 
 class LiftConflict(TaskApiView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int, conflict: int) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, conflict: int) -> None:
         found = get_object_or_404(queries.conflicts_of(self.access), pk=conflict)
         conflicts.lift(found, by=self.user)
-        return Response(status=204)
 
 
 class StartThread(TaskAction):
@@ -140,10 +132,9 @@ class StartThread(TaskAction):
 class Reply(TaskApiView):
     body = from_form(forms.CommentForm, "NewComment")
 
-    @extend_schema(responses={204: None})
-    def post(self, request: Request, pk: int, thread: int) -> Response:
+    @answers(status=204)
+    def post(self, request: Request, pk: int, thread: int) -> None:
         discussion.reply(queries.thread_of(self.access, thread), by=self.user, **self.validated())
-        return Response(status=204)
 
 
 class AnswerSerializer(serializers.Serializer[Any]):
@@ -154,16 +145,15 @@ class AnswerSerializer(serializers.Serializer[Any]):
 class AnswerChange(TaskApiView):
     serializer_class = AnswerSerializer
 
-    @extend_schema(responses=ChangeSerializer)
-    def put(self, request: Request, pk: int, change: int) -> Response:
+    @answers(ChangeSerializer)
+    def put(self, request: Request, pk: int, change: int) -> object:
         found = get_object_or_404(Change, round__task=self.task, pk=change)
         author_response.answer(found, by=self.user, **self.validated())
-        return Response(ChangeSerializer(found).data)
+        return found
 
 
 class AskForAdvice(TaskApiView):
-    @extend_schema(request=None, responses={202: None})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(status=202, request=None)
+    def post(self, request: Request, pk: int) -> None:
         """Ask the model for a first pass. It appears in the round as `advice`."""
         model_advice.ask(self.task, by=self.user)
-        return Response(status=202)

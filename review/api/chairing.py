@@ -12,22 +12,21 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer
 from core.inputs import from_form
-from experts.auth import ApiView
-from experts.models import Role
+from core.outputs import DataOutput, ModelOutput, answers
+from experts.auth import AdminView, ApiView
 from review import chair_table, decisions, workload
 from review.assignment import bulk_previews, services
 from review.forms import BulkDecisionForm
-from review.models import Batch, Round, Verdict
+from review.models import Batch, Round
 
 
-class BallotSerializer(serializers.Serializer[Any]):
-    reviewer = serializers.CharField()
-    vote = serializers.ChoiceField(Verdict.choices, allow_null=True)
+class BallotSerializer(DataOutput[chair_table.Ballot]):
+    shows = ["reviewer", "vote"]
 
 
-class RowSerializer(serializers.Serializer[Any]):
+class RowSerializer(DataOutput[chair_table.Row]):
+    shows = ["chair", "overdue"]
     id = serializers.IntegerField(source="round.pk")
     task = serializers.IntegerField(source="round.task_id")
     title = serializers.CharField(source="round.task.title")
@@ -35,13 +34,11 @@ class RowSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField(source="round.number")
     state = serializers.CharField(help_text="The verdict, once there is one.")
     ballots = BallotSerializer(many=True)
-    chair = serializers.CharField()
     mean = serializers.FloatField(source="round.mean", allow_null=True)
     spread = serializers.IntegerField(source="round.spread")
     split = serializers.BooleanField(source="round.is_split")
     opened_at = serializers.DateTimeField(source="round.opened_at")
     due_at = serializers.DateTimeField(source="round.due_at", allow_null=True)
-    overdue = serializers.BooleanField()
 
 
 class TableView(ApiView):
@@ -70,11 +67,9 @@ class Export(TableView):
         return chair_table.export(found, extension, by=self.user)
 
 
-class BulkOutcomeSerializer(serializers.Serializer[Any]):
+class BulkOutcomeSerializer(DataOutput[decisions.Outcome]):
+    shows = ["refusal", "subject", "body"]
     round = serializers.IntegerField(source="round.pk")
-    refusal = serializers.CharField()
-    subject = serializers.CharField()
-    body = serializers.CharField()
 
 
 class DecideMany(ApiView):
@@ -86,20 +81,17 @@ class DecideMany(ApiView):
         ),
     )
     pagination_class = None
-    filter_backends = []
 
-    @extend_schema(responses=BulkOutcomeSerializer(many=True))
-    def post(self, request: Request) -> Response:
-        outcomes = decisions.decide_many(by=self.user, **self.validated())
-        return Response(BulkOutcomeSerializer(outcomes, many=True).data)
+    @answers(BulkOutcomeSerializer, many=True)
+    def post(self, request: Request) -> object:
+        return decisions.decide_many(by=self.user, **self.validated())
 
 
-class PlaceSerializer(serializers.Serializer[Any]):
+class PlaceSerializer(DataOutput[bulk_previews.Place]):
+    shows = ["kind", "held"]
     user = serializers.IntegerField(source="person.pk")
     name = serializers.CharField(source="person.name")
-    kind = serializers.CharField()
     affinity = serializers.IntegerField(help_text="Out of 100.")
-    held = serializers.BooleanField()
 
 
 class PlannedSerializer(serializers.Serializer[Any]):
@@ -108,29 +100,19 @@ class PlannedSerializer(serializers.Serializer[Any]):
     empty = serializers.IntegerField()
 
 
-class BatchSerializer(serializers.ModelSerializer[Batch]):
-    job = JobSerializer(allow_null=True)
-
-    class Meta:
-        model = Batch
-        fields = ["id", "state", "job", "created_at"]
+class BatchSerializer(ModelOutput[Batch]):
+    shows = ["id", "state", "job", "created_at"]
 
 
 class BatchDetailSerializer(BatchSerializer):
     plan = serializers.SerializerMethodField()
-
-    class Meta(BatchSerializer.Meta):
-        fields = [*BatchSerializer.Meta.fields, "plan"]
 
     @extend_schema_field(PlannedSerializer(many=True))
     def get_plan(self, batch: Batch) -> Any:
         return PlannedSerializer(bulk_previews.planned(batch), many=True).data
 
 
-class BatchView(ApiView):
-    role = Role.ADMIN
-    queryset = Batch.objects.none()
-
+class BatchView(AdminView):
     def get_queryset(self) -> QuerySet[Batch]:
         return bulk_previews.batches(self.user)
 
@@ -138,10 +120,10 @@ class BatchView(ApiView):
 class Batches(BatchView, generics.ListAPIView[Batch]):
     serializer_class = BatchSerializer
 
-    @extend_schema(request=None, responses={201: BatchDetailSerializer})
-    def post(self, request: Request) -> Response:
+    @answers(BatchDetailSerializer, 201, request=None)
+    def post(self, request: Request) -> object:
         """Preview an assignment of every empty seat."""
-        return Response(BatchDetailSerializer(services.preview(by=self.user)).data, 201)
+        return services.preview(by=self.user)
 
 
 class BatchDetail(BatchView, generics.RetrieveAPIView[Batch]):
@@ -151,10 +133,10 @@ class BatchDetail(BatchView, generics.RetrieveAPIView[Batch]):
 class BatchAction(BatchView):
     service: Callable[..., None]
 
-    @extend_schema(request=None, responses={202: BatchSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(BatchSerializer, 202, request=None)
+    def post(self, request: Request, pk: int) -> object:
         type(self).service(self.get_object(), by=self.user)
-        return Response(BatchSerializer(self.get_object()).data, 202)
+        return self.get_object()
 
 
 class ApplyBatch(BatchAction):
@@ -165,23 +147,15 @@ class UndoBatch(BatchAction):
     service = services.undo
 
 
-class WorkloadSerializer(serializers.Serializer[Any]):
+class WorkloadSerializer(DataOutput[workload.Workload]):
+    shows = ["load", "away", "open", "chairing", "overdue", "done", "declined", "median_days"]
     user = serializers.IntegerField(source="person.pk")
     name = serializers.CharField(source="person.name")
-    load = serializers.IntegerField()
-    away = serializers.BooleanField()
-    open = serializers.IntegerField()
-    chairing = serializers.IntegerField()
-    overdue = serializers.IntegerField()
-    done = serializers.IntegerField()
-    declined = serializers.IntegerField()
-    median_days = serializers.FloatField(allow_null=True)
 
 
-class AgreementSerializer(serializers.Serializer[Any]):
-    measure = serializers.CharField()
+class AgreementSerializer(DataOutput[workload.Agreement]):
+    shows = ["measure", "rounds"]
     alpha = serializers.FloatField(allow_null=True, help_text="Krippendorff's, ordinal.")
-    rounds = serializers.IntegerField()
 
 
 class StatisticsSerializer(serializers.Serializer[Any]):
@@ -190,11 +164,9 @@ class StatisticsSerializer(serializers.Serializer[Any]):
 
 
 class Statistics(ApiView):
-    serializer_class = StatisticsSerializer
-
-    def get(self, request: Request) -> Response:
-        found = {
+    @answers(StatisticsSerializer)
+    def get(self, request: Request) -> object:
+        return {
             "reviewers": workload.workloads(self.user),
             "agreement": workload.agreement(self.user),
         }
-        return Response(StatisticsSerializer(found).data)

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import IF_SENT, from_form
+from core.outputs import answers
 from experts.auth import ApiView
 from review import forms, preferences
 from review.models import Absence, ReviewerProfile, SavedFilter
@@ -20,8 +21,9 @@ class Profile(ApiView):
         **dict.fromkeys(forms.ProfileForm.base_fields, IF_SENT),
     )
 
-    def get(self, request: Request) -> Response:
-        return Response(self.get_serializer(ReviewerProfile.of(self.user)).data)
+    @answers(serializer_class)
+    def get(self, request: Request) -> object:
+        return ReviewerProfile.of(self.user)
 
     def put(self, request: Request) -> Response:
         preferences.update_profile(by=self.user, **self.validated())
@@ -34,7 +36,6 @@ AbsenceSerializer = from_form(forms.AbsenceForm, id=serializers.IntegerField(rea
 
 
 class AbsenceView(ApiView):
-    queryset = Absence.objects.none()
     serializer_class = AbsenceSerializer
 
     def get_queryset(self) -> QuerySet[Absence]:
@@ -56,7 +57,6 @@ SavedFilterSerializer = from_form(
 
 
 class SavedFilterView(ApiView):
-    queryset = SavedFilter.objects.none()
     serializer_class = SavedFilterSerializer
 
     def get_queryset(self) -> QuerySet[SavedFilter]:

@@ -2,30 +2,23 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import generics, serializers
 
+from core.outputs import DataOutput, ModelOutput
 from review import queries
-from review.models import Advice, Change, Decision, Thread, Verdict
+from review.models import Advice, Change, Decision, Thread
 from workflow.api_base import TaskApiView
 from workflow.models import Seat
 
 
-class ShownReviewSerializer(serializers.Serializer[Any]):
-    reviewer = serializers.CharField()
-    vote = serializers.ChoiceField(Verdict.choices)
-    scores = serializers.DictField(child=serializers.IntegerField())
-    for_authors = serializers.CharField()
+class ShownReviewSerializer(DataOutput[queries.ReviewView]):
+    shows = ["reviewer", "vote", "scores", "for_authors"]
     confidence = serializers.CharField(help_text="Empty outside the committee.")
     for_committee = serializers.CharField(help_text="Empty outside the committee.")
 
 
-class ShownCommentSerializer(serializers.Serializer[Any]):
-    writer = serializers.CharField()
-    text = serializers.CharField()
-    created_at = serializers.DateTimeField()
+class ShownCommentSerializer(DataOutput[queries.CommentView]):
+    shows = ["writer", "text", "created_at"]
 
 
 class ShownThreadSerializer(serializers.Serializer[Any]):
@@ -35,32 +28,22 @@ class ShownThreadSerializer(serializers.Serializer[Any]):
     comments = ShownCommentSerializer(many=True)
 
 
-class DecisionSerializer(serializers.ModelSerializer[Decision]):
-    class Meta:
-        model = Decision
-        fields = ["verdict", "summary", "created_at"]
+class DecisionSerializer(ModelOutput[Decision]):
+    shows = ["verdict", "summary", "created_at"]
 
 
-class ChangeSerializer(serializers.ModelSerializer[Change]):
-    class Meta:
-        model = Change
-        fields = ["id", "part", "text", "made", "answer"]
+class ChangeSerializer(ModelOutput[Change]):
+    shows = ["id", "part", "text", "made", "answer"]
 
 
-class AdviceSerializer(serializers.ModelSerializer[Advice]):
+class AdviceSerializer(ModelOutput[Advice]):
+    shows = ["model", "content"]
     error = serializers.CharField(source="job.error", default="")
 
-    class Meta:
-        model = Advice
-        fields = ["model", "content", "error"]
 
-
-class CommitteeSeatSerializer(serializers.ModelSerializer[Seat]):
+class CommitteeSeatSerializer(ModelOutput[Seat]):
+    shows = ["id", "kind", "user", "due_at", "ended_at"]
     name = serializers.CharField(source="user.name")
-
-    class Meta:
-        model = Seat
-        fields = ["id", "kind", "user", "name", "due_at", "ended_at"]
 
 
 class RoundSerializer(serializers.Serializer[Any]):
@@ -78,11 +61,8 @@ class RoundSerializer(serializers.Serializer[Any]):
     seats = CommitteeSeatSerializer(many=True, help_text="For the chair and independent admins.")
 
 
-class Rounds(TaskApiView):
+class Rounds(TaskApiView, generics.ListAPIView[Any]):
     serializer_class = RoundSerializer
-    filter_backends = []
 
-    @extend_schema(responses=RoundSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        page = self.paginate_queryset(queries.rounds_of(self.access))
-        return self.get_paginated_response(RoundSerializer(page, many=True).data)
+    def get_queryset(self) -> Any:
+        return queries.rounds_of(self.access)

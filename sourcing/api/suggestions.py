@@ -1,11 +1,9 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from core.api import JobSerializer
+from core.outputs import JobSerializer, answers
 from sourcing import tasks
 from taxonomy.api import OccupationSerializer, TextListField
 from workflow.api_base import TaskApiView, TaskSerializer
@@ -35,15 +33,13 @@ class TagAdviceSerializer(serializers.Serializer[Any]):
 
 
 class Suggestions(TaskApiView):
-    serializer_class = TagAdviceSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
+    @answers(TagAdviceSerializer)
+    def get(self, request: Request, pk: int) -> object:
         from sourcing.suggested_tags import advise  # late, as it needs NumPy
 
-        return Response(TagAdviceSerializer(advise(self.access)).data)
+        return advise(self.access)
 
-    @extend_schema(request=None, responses={202: None})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(status=202, request=None)
+    def post(self, request: Request, pk: int) -> None:
         """Ask the chat model to re-rank the suggestions, in the background."""
         tasks.request_reranking(self.task, by=self.user)
-        return Response(status=202)

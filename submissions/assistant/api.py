@@ -7,8 +7,8 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api import JobSerializer
 from core.inputs import from_form
+from core.outputs import ModelOutput, answers
 from submissions.api import DraftView
 from submissions.assistant import help_requests, proposals
 from submissions.assistant.forms import AskForm
@@ -16,26 +16,19 @@ from submissions.assistant.models import Consultation, Proposal
 from submissions.serializers import DraftSerializer
 
 
-class ProposalSerializer(serializers.ModelSerializer[Proposal]):
+class ProposalSerializer(ModelOutput[Proposal]):
+    shows = ["id", "field", "value", "state", "replaced"]
     base = serializers.SerializerMethodField(help_text="Send this back to accept.")
-
-    class Meta:
-        model = Proposal
-        fields = ["id", "field", "value", "state", "base", "replaced"]
 
     def get_base(self, proposal: Proposal) -> str:
         return proposals.base_of(proposal, self.context["access"].task.draft)
 
 
-class ConsultationSerializer(serializers.ModelSerializer[Consultation]):
+class ConsultationSerializer(ModelOutput[Consultation]):
     """Its remarks and proposals are a model's words."""
 
-    job = JobSerializer()
+    shows = ["id", "kind", "notes", "brief_name", "job", "model", "remarks"]
     proposals = ProposalSerializer(many=True)
-
-    class Meta:
-        model = Consultation
-        fields = ["id", "kind", "notes", "brief_name", "job", "model", "remarks", "proposals"]
 
 
 class AcceptProposalSerializer(serializers.Serializer[Any]):
@@ -43,32 +36,29 @@ class AcceptProposalSerializer(serializers.Serializer[Any]):
 
 
 class Consultations(DraftView, generics.ListAPIView[Consultation]):
-    queryset = Consultation.objects.none()
     serializer_class = ConsultationSerializer
     body = from_form(AskForm)
 
     def get_queryset(self) -> QuerySet[Consultation]:
         return self.task.consultations.select_related("job").prefetch_related("proposals")
 
-    @extend_schema(responses={202: ConsultationSerializer})
-    def post(self, request: Request, pk: int) -> Response:
-        asked = help_requests.ask(self.task, by=self.user, **self.validated())
-        return Response(self.get_serializer(asked).data, 202)
+    @answers(ConsultationSerializer, 202)
+    def post(self, request: Request, pk: int) -> object:
+        return help_requests.ask(self.task, by=self.user, **self.validated())
 
 
 class ConsultationDetail(DraftView):
-    serializer_class = ConsultationSerializer
-
     def get_object(self) -> Consultation:
         return get_object_or_404(self.task.consultations, pk=self.kwargs["consultation"])
 
-    def get(self, request: Request, **route: int) -> Response:
-        return Response(self.get_serializer(self.get_object()).data)
+    @answers(ConsultationSerializer)
+    def get(self, request: Request, **route: int) -> object:
+        return self.get_object()
 
-    def delete(self, request: Request, **route: int) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, **route: int) -> None:
         """Cancel it."""
         help_requests.cancel(self.get_object(), by=self.user)
-        return Response(status=204)
 
 
 class ProposalView(DraftView):
@@ -86,7 +76,6 @@ class Accept(ProposalView):
 
 
 class Dismiss(ProposalView):
-    @extend_schema(request=None, responses={204: None})
-    def post(self, request: Request, **route: int) -> Response:
+    @answers(status=204, request=None)
+    def post(self, request: Request, **route: int) -> None:
         proposals.dismiss(self.get_object(), by=self.user)
-        return Response(status=204)
