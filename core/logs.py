@@ -1,5 +1,8 @@
 """A job's live log, for pages and for the API."""
 
+from collections.abc import Callable
+from typing import Any
+
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -12,37 +15,45 @@ from core.outputs import ModelOutput
 from core.pages import query_id
 
 LINES_AT_ONCE = 2000
+# A view that checks who is asking, and gives the job in place of a response.
+JobOf = Callable[..., Job | None]
 
 
-def log_lines(request: HttpRequest, job: Job) -> HttpResponse:
+def log_page(job_of: JobOf) -> Callable[..., HttpResponse]:
     """The view behind `components/log.html`. The page reloads when a job that it watched ends."""
-    live = "live" in request.GET or not job.ended
-    if live and job.ended:
-        return HttpResponseClientRefresh()
-    after = query_id(request, "after")
-    lines = list(job.lines.filter(pk__gt=after)[:LINES_AT_ONCE])
-    context = {
-        "lines": lines,
-        "after": lines[-1].pk if lines else after,
-        "live": live,
-        "more": live or len(lines) == LINES_AT_ONCE,
-    }
-    return render(request, "components/log_lines.html", context)
+
+    def view(request: HttpRequest, **route: Any) -> HttpResponse:
+        if (job := job_of(request, **route)) is None:
+            return HttpResponse()
+        live = "live" in request.GET or not job.ended
+        if live and job.ended:
+            return HttpResponseClientRefresh()
+        after = query_id(request, "after")
+        lines = list(job.lines.filter(pk__gt=after)[:LINES_AT_ONCE])
+        context = {
+            "lines": lines,
+            "after": lines[-1].pk if lines else after,
+            "live": live,
+            "more": live or len(lines) == LINES_AT_ONCE,
+        }
+        return render(request, "components/log_lines.html", context)
+
+    return view
 
 
 class LogLineSerializer(ModelOutput[LogLine]):
     shows = ["id", "text"]
 
 
-@extend_schema(parameters=[OpenApiParameter("after", int, description="The last id you have.")])
-class LogView(generics.ListAPIView[LogLine]):
-    """The log, in order."""
+def api_log(job_of: JobOf) -> Any:
+    @extend_schema(parameters=[OpenApiParameter("after", int, description="The last id you have.")])
+    class Log(generics.ListAPIView[LogLine]):
+        """The log, in order."""
 
-    serializer_class = LogLineSerializer
+        serializer_class = LogLineSerializer
 
-    def get_job(self) -> Job | None:
-        raise NotImplementedError
+        def get_queryset(self) -> QuerySet[LogLine]:
+            job, after = job_of(self.request, **self.kwargs), query_id(self.request, "after")
+            return job.lines.filter(pk__gt=after) if job else LogLine.objects.none()
 
-    def get_queryset(self) -> QuerySet[LogLine]:
-        job, after = self.get_job(), query_id(self.request, "after")
-        return job.lines.filter(pk__gt=after) if job else LogLine.objects.none()
+    return Log.as_view()

@@ -8,6 +8,21 @@ from django.utils import timezone
 from core.errors import Gone
 
 
+class InOrder(models.Model):
+    """Rows that are listed as they were made."""
+
+    class Meta:
+        abstract = True
+        ordering = ["id"]
+
+
+class Dated(InOrder):
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta(InOrder.Meta):
+        abstract = True
+
+
 class Immutable(models.Model):
     """A row that is evidence: written once, never changed or deleted."""
 
@@ -118,12 +133,9 @@ class Job(models.Model):
         return "\n".join(self.lines.values_list("text", flat=True))
 
 
-class LogLine(models.Model):
+class LogLine(InOrder):
     job = models.ForeignKey(Job, models.CASCADE, related_name="lines")
     text = models.TextField()
-
-    class Meta:
-        ordering = ["id"]
 
 
 class Schedule(models.Model):

@@ -1,12 +1,9 @@
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from core.errors import Invalid
 from core.inputs import FormSerializer, from_form
-from core.logs import LogView
-from core.models import Job
 from core.outputs import DataOutput, ModelOutput, answers
 from exchange import exports, forms, imports
 from exchange.import_plan import Line
@@ -44,16 +41,6 @@ class ExportSerializer(ModelOutput[Export]):
     shows = ["id", "format", "recipient", "job"]
     sha256 = serializers.CharField(source="archive_id", allow_null=True)
     left_out = serializers.DictField(child=serializers.CharField())
-
-
-class ImportLog(AdminView, LogView):
-    def get_job(self) -> Job:
-        return get_object_or_404(Import, pk=self.kwargs["pk"]).job
-
-
-class ExportLog(ApiView, LogView):
-    def get_job(self) -> Job:
-        return get_object_or_404(exports.exports_of(self.user), pk=self.kwargs["pk"]).job
 
 
 class ImportView(AdminView):

@@ -2,7 +2,7 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from core import blobs
-from core.logs import log_lines
+from core.models import Job
 from core.pages import attempt, bind, paginate
 from exchange import exports, imports
 from exchange.forms import ExportForm, TermsForm, UploadForm
@@ -46,8 +46,8 @@ def import_detail(request: Request, pk: int) -> HttpResponse:
 
 
 @role_required(Role.ADMIN)
-def import_log(request: Request, pk: int) -> HttpResponse:
-    return log_lines(request, get_object_or_404(Import, pk=pk).job)
+def import_job(request: Request, pk: int) -> Job:
+    return get_object_or_404(Import, pk=pk).job
 
 
 @role_required(Role.ADMIN)
@@ -85,8 +85,8 @@ def export_detail(request: Request, pk: int) -> HttpResponse:
     return render(request, "exchange/export.html", context)
 
 
-def export_log(request: Request, pk: int) -> HttpResponse:
-    return log_lines(request, get_object_or_404(exports.exports_of(request.user), pk=pk).job)
+def export_job(request: Request, pk: int) -> Job:
+    return get_object_or_404(exports.exports_of(request.user), pk=pk).job
 
 
 def export_archive(request: Request, pk: int) -> FileResponse:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.permissions import AllowAny
@@ -86,11 +87,10 @@ class Tokens(ApiView, generics.ListAPIView[ApiToken]):
         return Response({"api_token": secret}, status=201)
 
 
-class Token(ApiView, generics.DestroyAPIView[ApiToken]):
-    serializer_class = TokenSerializer
-
-    def get_queryset(self) -> QuerySet[ApiToken]:
-        return self.user.tokens.all()
+class Token(ApiView):
+    @answers(status=204)
+    def delete(self, request: Request, pk: int) -> None:
+        get_object_or_404(self.user.tokens, pk=pk).delete()
 
 
 @extend_schema(parameters=[OpenApiParameter("q"), OpenApiParameter("role", enum=Role.values)])

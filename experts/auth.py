@@ -17,7 +17,7 @@ from core.jobs import enqueue
 from core.schema import DOWNLOAD
 from experts.models import Role, User
 
-View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+View = TypeVar("View", bound=Callable[..., Any])
 
 
 class Request(HttpRequest):
@@ -44,7 +44,7 @@ def sign_in(request: HttpRequest, user: User) -> None:
 def role_required(role: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
-        def checked(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        def checked(request: Request, *args: Any, **kwargs: Any) -> Any:
             request.user.require(role)
             return view(request, *args, **kwargs)
 

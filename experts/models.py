@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.errors import Forbidden
+from core.models import Dated
 from taxonomy.models import Cluster, Subfield
 
 INVITATION_LIFE = timedelta(days=14)
@@ -117,7 +118,7 @@ class InvitationQuerySet(models.QuerySet["Invitation"]):
         return self.filter(accepted_by=None, expires_at__gt=timezone.now())
 
 
-class Invitation(models.Model):
+class Invitation(Dated):
     """A one-time link to make an account. The one with no inviter makes the first admin."""
 
     key = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -128,7 +129,6 @@ class Invitation(models.Model):
     subfields = models.ManyToManyField(Subfield, blank=True, related_name="+")
     invited_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     accepted_by = models.OneToOneField(User, models.PROTECT, null=True, related_name="invitation")
-    created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(default=invitation_expiry)
 
     objects = InvitationQuerySet.as_manager()
@@ -150,7 +150,7 @@ class Invitation(models.Model):
         return [Role(role).label for role in self.roles]
 
 
-class Vetting(models.Model):
+class Vetting(Dated):
     """Someone's word that an expert may write tasks in these subfields, and on what grounds."""
 
     expert = models.ForeignKey(User, models.PROTECT, related_name="vettings")
@@ -159,13 +159,12 @@ class Vetting(models.Model):
     affiliation = models.CharField(max_length=200, blank=True)
     evidence = models.TextField(blank=True)
     vetted_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
 
 
-class Application(models.Model):
+class Application(Dated):
     """Someone asks to write tasks. Approving it vets them, once they have an account."""
 
     class State(models.TextChoices):
@@ -188,20 +187,15 @@ class Application(models.Model):
     note = models.TextField(blank=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
     def get_absolute_url(self) -> str:
         return reverse("experts:application", args=[self.pk])
 
 
-class ApiToken(models.Model):
+class ApiToken(Dated):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=80)
     hash = models.CharField(max_length=64, unique=True)
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]

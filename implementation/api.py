@@ -9,8 +9,6 @@ from rest_framework.response import Response
 
 from core import blobs
 from core.inputs import from_form
-from core.logs import LogView
-from core.models import Job
 from core.outputs import ModelOutput, answers
 from core.schema import DOWNLOAD
 from engine.sandbox import SANDBOXES
@@ -123,8 +121,3 @@ class RunDetail(TaskApiView):
         if run.verdict:
             self.access.read_hidden(f"the report of a run of {run.package}")
         return run
-
-
-class RunLog(TaskApiView, LogView):
-    def get_job(self) -> Job:
-        return queries.read_log(self.access, self.kwargs["run_id"])

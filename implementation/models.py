@@ -2,15 +2,14 @@ from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
 
-from core.models import Immutable, Job
+from core.models import Dated, Immutable, InOrder, Job
 from engine.audit.report import Report
 from experts.models import User
 from workflow.models import Revision, Task
 
 
-class Package(Immutable):
+class Package(Dated, Immutable):
     """A runnable bundle of one task, hashed over its code and its variants' data."""
 
     class Source(models.TextChoices):
@@ -28,10 +27,6 @@ class Package(Immutable):
     hash = models.CharField(max_length=64, db_index=True)
     source = models.CharField(max_length=10, choices=Source)
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
     def __str__(self) -> str:
         return f"package {self.hash[:7]}"
@@ -57,7 +52,7 @@ class LatestPackage(models.Model):
         ordering = ["task_id"]
 
 
-class Run(models.Model):
+class Run(InOrder):
     """A dry-run of a package: its correct and an empty output and, at full depth, the audit."""
 
     class Depth(models.TextChoices):
@@ -82,9 +77,6 @@ class Run(models.Model):
     # The exact software that it ran with.
     versions = models.JSONField(default=dict)
 
-    class Meta:
-        ordering = ["id"]
-
     def get_absolute_url(self) -> str:
         return reverse("implementation:run", args=[self.package.task_id, self.pk])
 
@@ -97,7 +89,7 @@ class Run(models.Model):
         return self.get_verdict_display() or self.job.get_state_display()
 
 
-class Caveat(Immutable):
+class Caveat(Dated, Immutable):
     """Something short of proof with which a package passes gate 4. QC countersigns each."""
 
     class Kind(models.TextChoices):
@@ -111,7 +103,6 @@ class Caveat(Immutable):
     text = models.TextField()
     reason = models.TextField(blank=True)
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]
@@ -120,13 +111,9 @@ class Caveat(Immutable):
         ]
 
 
-class Handover(Immutable):
+class Handover(Dated, Immutable):
     """An engineer's word that a package is ready for QC."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="handovers")
     package = models.ForeignKey(Package, models.PROTECT, related_name="handovers")
     engineer = models.ForeignKey(User, models.PROTECT, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from core.logs import api_log, log_page
 from experts.auth import api_download
 from implementation import api, views
 from implementation.audits import views as audits
@@ -19,7 +20,7 @@ pages = [
     path("packages/<slug:hash>/remove/<path:path>", views.remove_file, name="remove_file"),
     path("runs/", views.start_run, name="start_run"),
     path("runs/<int:run_id>/", audits.run, name="run"),
-    path("runs/<int:run_id>/log/", views.run_log, name="run_log"),
+    path("runs/<int:run_id>/log/", log_page(views.run_job), name="run_log"),
     path("runs/<int:run_id>/badge/", views.run_badge, name="run_badge"),
 ]
 api_routes = [
@@ -33,7 +34,7 @@ api_routes = [
     path("packages/<slug:hash>/files/<path:path>", api.File.as_view(), name="api_file"),
     path("runs/", api.Runs.as_view(), name="api_runs"),
     path("runs/<int:run_id>/", api.RunDetail.as_view(), name="api_run"),
-    path("runs/<int:run_id>/log/", api.RunLog.as_view(), name="api_run_log"),
+    path("runs/<int:run_id>/log/", api_log(views.run_job), name="api_run_log"),
 ]
 
 app_name = "implementation"

@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from core import blobs
-from core.logs import log_lines
+from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request
 from implementation import forms, gate, packages, queries, runs, services
@@ -12,7 +12,7 @@ from implementation.outdated_code import carried
 from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
 from workflow.models import Seat
-from workflow.pages import MoveForm, form_page, press_form, render_task, task_view
+from workflow.pages import MoveForm, button_view, form_view, press_form, render_task, task_view
 
 RUNS_SHOWN = 10
 
@@ -63,27 +63,17 @@ def claim(request: Request, access: Access) -> HttpResponse:
     return _back(access) if claimed else redirect("home")
 
 
-@task_view
-def hand_back(request: Request, access: Access) -> HttpResponse:
-    form = bind(MoveForm, request, access=access)
-    words = {"heading": "Hand the task back", "button": "Hand back", "then": "home"}
-    words["lead"] = "Its packages and runs are kept for the engineer who claims it next."
-    words["done"] = "The task is on offer to the engineers again."
-    return form_page(request, access, form, services.hand_back, **words)
-
-
-@task_view
-def upload(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.UploadForm, request)
-    words = {"heading": "Upload a package", "button": "Upload"}
-    return form_page(request, access, form, packages.upload, **words)
-
-
-@require_POST
-@task_view
-def reuse(request: Request, access: Access) -> HttpResponse:
-    press(request, packages.reuse, access.task, by=request.user)
-    return _back(access)
+hand_back = form_view(
+    MoveForm,
+    services.hand_back,
+    heading="Hand the task back",
+    lead="Its packages and runs are kept for the engineer who claims it next.",
+    button="Hand back",
+    done="The task is on offer to the engineers again.",
+    then="home",
+)
+upload = form_view(forms.UploadForm, packages.upload, heading="Upload a package", button="Upload")
+reuse = button_view(packages.reuse)
 
 
 @task_view
@@ -138,8 +128,8 @@ def start_run(request: Request, access: Access) -> HttpResponse:
 
 
 @task_view
-def run_log(request: Request, access: Access, run_id: int) -> HttpResponse:
-    return log_lines(request, queries.read_log(access, run_id))
+def run_job(request: Request, access: Access, run_id: int) -> Job:
+    return queries.read_log(access, run_id)
 
 
 @task_view
@@ -148,11 +138,9 @@ def run_badge(request: Request, access: Access, run_id: int) -> HttpResponse:
     return render(request, "audits/_badge.html", context)
 
 
-@task_view
-def gap(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.GapForm, request, access=access)
-    words = {"heading": "Report a gap to the expert", "button": "Send it back"}
-    return form_page(request, access, form, services.report_gap, **words)
+gap = form_view(
+    forms.GapForm, services.report_gap, heading="Report a gap to the expert", button="Send it back"
+)
 
 
 @require_POST

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from core.inputs import from_form
 from core.models import Job
-from core.outputs import ModelOutput
+from core.outputs import ModelOutput, answers
 from experts.auth import AdminView
 from experts.models import User
 from operations import account_closure, job_status
@@ -52,14 +52,9 @@ class AccountStateSerializer(ModelOutput[User]):
     has_second_factor = serializers.SerializerMethodField()
     has_single_sign_on = serializers.SerializerMethodField()
 
-    def get_is_anonymised(self, person: User) -> bool:
-        return account_closure.is_anonymised(person)
-
-    def get_has_second_factor(self, person: User) -> bool:
-        return account_closure.has_second_factor(person)
-
-    def get_has_single_sign_on(self, person: User) -> bool:
-        return account_closure.has_single_sign_on(person)
+    get_is_anonymised = staticmethod(account_closure.is_anonymised)
+    get_has_second_factor = staticmethod(account_closure.has_second_factor)
+    get_has_single_sign_on = staticmethod(account_closure.has_single_sign_on)
 
 
 class JobView(AdminView):
@@ -102,35 +97,24 @@ class AccountView(AdminView):
     queryset = User.objects.all()
     serializer_class = AccountStateSerializer
 
-    def act(self, service: Any, **arguments: Any) -> Response:
-        service(person := self.get_object(), by=self.user, **arguments)
-        return Response(self.get_serializer(person).data)
-
 
 class Account(AccountView, generics.RetrieveAPIView[User]):
     pass
 
 
-class Deactivate(AccountView):
-    @extend_schema(request=None)
-    def post(self, request: Request, pk: int) -> Response:
-        return self.act(account_closure.deactivate)
+class AccountAction(AccountView):
+    service: Any = None
 
-
-class Reactivate(AccountView):
-    @extend_schema(request=None)
-    def post(self, request: Request, pk: int) -> Response:
-        return self.act(account_closure.reactivate)
-
-
-class ResetSignIn(AccountView):
-    @extend_schema(request=None)
-    def post(self, request: Request, pk: int) -> Response:
-        return self.act(account_closure.reset_sign_in)
+    @answers(AccountStateSerializer, request=None)
+    def post(self, request: Request, pk: int) -> object:
+        self.service(person := self.get_object(), by=self.user)
+        return person
 
 
 class Anonymise(AccountView):
     body = from_form(AnonymiseForm)
 
-    def post(self, request: Request, pk: int) -> Response:
-        return self.act(account_closure.anonymise, **self.validated())
+    @answers(AccountStateSerializer)
+    def post(self, request: Request, pk: int) -> object:
+        account_closure.anonymise(person := self.get_object(), by=self.user, **self.validated())
+        return person

@@ -2,13 +2,15 @@ from django.urls import include, path
 
 from operations import api, views
 
+account_pages = [path("", views.account, name="account")]
 account_api = [
     path("", api.Account.as_view(), name="api_account"),
-    path("deactivate/", api.Deactivate.as_view(), name="api_deactivate"),
-    path("reactivate/", api.Reactivate.as_view(), name="api_reactivate"),
-    path("reset-sign-in/", api.ResetSignIn.as_view(), name="api_reset_sign_in"),
     path("anonymise/", api.Anonymise.as_view(), name="api_anonymise"),
 ]
+for name, (service, _) in views.ACCOUNT_ACTIONS.items():
+    route = f"{name.replace('_', '-')}/"
+    account_pages.append(path(route, views.change_account, {"action": name}, name=name))
+    account_api.append(path(route, api.AccountAction.as_view(service=service), name=f"api_{name}"))
 
 app_name = "operations"
 urlpatterns = [
@@ -16,16 +18,7 @@ urlpatterns = [
     path("admin/jobs/retry/", views.retry_all, name="retry_all"),
     path("admin/jobs/<int:pk>/", views.job, name="job"),
     path("admin/jobs/<int:pk>/retry/", views.retry, name="retry"),
-    path("people/<int:pk>/account/", views.account, name="account"),
-    *(
-        path(
-            f"people/<int:pk>/account/{name.replace('_', '-')}/",
-            views.change_account,
-            {"action": name},
-            name=name,
-        )
-        for name in views.ACCOUNT_ACTIONS
-    ),
+    path("people/<int:pk>/account/", include(account_pages)),
     path("api/v1/jobs/", api.Jobs.as_view(), name="api_jobs"),
     path("api/v1/jobs/queues/", api.Queues.as_view(), name="api_queues"),
     path("api/v1/jobs/retry/", api.RetryAll.as_view(), name="api_retry_all"),

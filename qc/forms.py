@@ -8,9 +8,8 @@ from core.forms import ProseField
 from implementation import packages
 from qc import faults, queries, seating
 from qc.models import BlindSolve, Check, Difference
-from workflow.access import Access
 from workflow.models import Variant
-from workflow.pages import MoveForm
+from workflow.pages import MoveForm, TaskForm
 
 BACK_CHOICES = [
     ("engineer", "The engineer: the grader, the bounds or the software"),
@@ -46,8 +45,13 @@ class LiveVariant(serializers.SlugRelatedField[Variant]):
         return queries.live_variants(access.task) if access else Variant.objects.none()
 
 
-def offer_variants(form: Any, access: Access) -> None:
-    form.fields["variant"].queryset = queries.live_variants(access.task)
+class VariantForm(TaskForm):
+    """Offers the task's variants in its field `variant`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field = cast(VariantField, self.fields["variant"])
+        field.queryset = queries.live_variants(self.access.task)
 
 
 class SignForm(MoveForm):
@@ -83,16 +87,12 @@ class AppointForm(MoveForm):
     kind = forms.ChoiceField(label="As", choices=seating.KINDS, widget=forms.RadioSelect)
 
 
-class ReportForm(forms.Form):
+class ReportForm(VariantForm):
     text = ProseField(
         label="What is wrong",
         help_text="Say where, and how to see it. Only those who may see the reference read this.",
     )
     variant = VariantField("Where", "The whole task")
-
-    def __init__(self, *args: Any, access: Access, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        offer_variants(self, access)
 
 
 class VisitorReportForm(forms.Form):
@@ -111,13 +111,9 @@ class RepairedForm(forms.Form):
     reason = ProseField(label="What mended it, and how you checked", rows=3)
 
 
-class LiftForm(MoveForm):
+class LiftForm(VariantForm, MoveForm):
     reason = ProseField(label="Why", rows=3)
     variant = VariantField("Which variant", "The whole task")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        offer_variants(self, self.access)
 
 
 class QuarantineForm(LiftForm):
@@ -129,12 +125,8 @@ class QuarantineForm(LiftForm):
     )
 
 
-class RequestSolveForm(MoveForm):
+class RequestSolveForm(VariantForm, MoveForm):
     variant = VariantField("Which variant")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        offer_variants(self, self.access)
 
 
 class FilesInput(forms.FileInput):

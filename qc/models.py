@@ -1,9 +1,8 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
 
-from core.models import Blob, Immutable, Job, Policy
+from core.models import Blob, Dated, Immutable, InOrder, Job, Policy
 from experts.models import User
 from implementation.models import Caveat, Package
 from workflow.models import Entry, Revision, RevisionVariant, Seat, Task, Variant
@@ -36,32 +35,24 @@ class Check(models.TextChoices):
     CONTEXT = "context", "The context is enough"
 
 
-class Signoff(Immutable):
+class Signoff(Dated, Immutable):
     """One member's yes to all four checks. It counts for as long as their seat is held."""
 
     seat = models.OneToOneField(Seat, models.PROTECT, related_name="signoff")
     package = models.ForeignKey(Package, models.PROTECT, related_name="signoffs")
     caveats = models.ManyToManyField(Caveat, blank=True, related_name="signoffs")
     note = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
 
-class Admission(Immutable):
+class Admission(Dated, Immutable):
     """QC's yes to one variant, as one revision and one package hold it."""
 
     variant = models.ForeignKey(Variant, models.PROTECT, related_name="admissions")
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
     package = models.ForeignKey(Package, models.PROTECT, related_name="admissions")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
 
-class Fault(models.Model):
+class Fault(Dated):
     """A report that something is wrong with a task, by a person or, as an alarm, by the portal."""
 
     class State(models.TextChoices):
@@ -87,17 +78,13 @@ class Fault(models.Model):
     ruling = models.TextField(blank=True)
     # The quarantine that upheld it, whose lift takes that back.
     quarantine = models.ForeignKey(Entry, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
     @property
     def from_visitor(self) -> bool:
         return self.key == self.VISITOR
 
 
-class BlindSolve(models.Model):
+class BlindSolve(Dated):
     """One attempt at one variant, by a peer who has never seen the reference."""
 
     class State(models.TextChoices):
@@ -126,10 +113,6 @@ class BlindSolve(models.Model):
     feedback = models.JSONField(default=list)
     # The run folders from ALE's runner, where it was graded elsewhere.
     outside_runs = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
     def get_absolute_url(self) -> str:
         return reverse("qc:solve", args=[self.package.task_id, self.pk])
@@ -151,7 +134,7 @@ class BlindSolve(models.Model):
         return self.get_state_display()
 
 
-class Difference(models.Model):
+class Difference(InOrder):
     """One field in which a blind solve differs from the correct output, and why."""
 
     class Cause(models.TextChoices):
@@ -170,9 +153,6 @@ class Difference(models.Model):
     # The first few, each with `place`, `expected` and `got`.
     examples = models.JSONField(default=list)
     cause = models.CharField(max_length=10, choices=Cause, blank=True)
-
-    class Meta:
-        ordering = ["id"]
 
     def __str__(self) -> str:
         return f"{self.file}: {self.field}" if self.file else self.field

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from core.logs import api_log, log_page
 from experts.auth import api_download
 from qc import policy
 from qc.api import faults as faults_api
@@ -20,7 +21,7 @@ pages = [
     path("solves/<int:solve_id>/given/", solves.given, name="given"),
     path("solves/<int:solve_id>/work/", solves.work, name="work"),
     path("solves/<int:solve_id>/kit/", solves.kit, name="kit"),
-    path("solves/<int:solve_id>/log/", solves.log, name="log"),
+    path("solves/<int:solve_id>/log/", log_page(solves.solve_job), name="log"),
     path("solves/<int:solve_id>/cancel/", solves.cancel, name="cancel"),
     path("solves/<int:solve_id>/retry/", solves.retry, name="retry"),
     path("solves/<int:solve_id>/again/", solves.again, name="again"),
@@ -47,7 +48,7 @@ api_routes = [
     path("solves/<int:solve_id>/again/", solves_api.Again.as_view(), name="api_again"),
     path("solves/<int:solve_id>/settle/", solves_api.Settle.as_view(), name="api_settle"),
     path("solves/<int:solve_id>/elsewhere/", solves_api.Elsewhere.as_view(), name="api_elsewhere"),
-    path("solves/<int:solve_id>/log/", solves_api.Log.as_view(), name="api_log"),
+    path("solves/<int:solve_id>/log/", api_log(solves.solve_job), name="api_log"),
     path("faults/", faults_api.Faults.as_view(), name="api_faults"),
     path("faults/<int:fault>/dismiss/", faults_api.Dismiss.as_view(), name="api_dismiss"),
     path("faults/<int:fault>/repaired/", faults_api.MarkRepaired.as_view(), name="api_repaired"),

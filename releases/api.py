@@ -9,8 +9,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import REQUIRED, FormSerializer, api_field, from_form
-from core.logs import LogView
-from core.models import Job
 from core.outputs import DataOutput, ModelOutput, answers
 from experts.auth import AdminView
 from releases import forms, proposed_release, publishing, queries
@@ -48,8 +46,7 @@ class NextReleaseSerializer(ModelOutput[Proposal]):
     def get_review(self, proposal: Proposal) -> Any:
         return RotationReviewSerializer(pool_queries.review_of(proposal)).data
 
-    def get_blockers(self, proposal: Proposal) -> list[str]:
-        return publishing.blockers(proposal)
+    get_blockers = staticmethod(publishing.blockers)
 
 
 class ProposeReleaseSerializer(serializers.Serializer[Any]):
@@ -133,8 +130,3 @@ class Replan(AdminView):
     def post(self, request: Request) -> Response:
         proposed_release.replan(by=self.user, **self.validated())
         return shown()
-
-
-class Log(AdminView, LogView):
-    def get_job(self) -> Job | None:
-        return get_object_or_404(Proposal).job

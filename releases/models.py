@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from core.models import Blob, Immutable, Job, Policy
+from core.models import Blob, Dated, Immutable, InOrder, Job, Policy
 from experts.models import User
 from implementation.models import Package
 from qc.models import Admission
@@ -122,7 +122,7 @@ class Bundle(Immutable):
         constraints = [models.UniqueConstraint(fields=["release", "removed"], name="one_bundle")]
 
 
-class Takedown(Immutable):
+class Takedown(Dated, Immutable):
     class Ground(models.TextChoices):
         PERSONAL_DATA = "personal_data", "Personal data"
         RIGHTS = "rights", "Rights"
@@ -137,7 +137,6 @@ class Takedown(Immutable):
     erases = models.BooleanField(default=False)
     erased_at = models.DateTimeField(null=True, blank=True)
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
@@ -198,7 +197,7 @@ class Item(Immutable):
         constraints = [models.UniqueConstraint(fields=["listing", "variant"], name="one_item")]
 
 
-class PrivateSet(models.Model):
+class PrivateSet(Dated):
     """Held-out variants, bundled for one evaluator."""
 
     recipient = models.CharField(max_length=200)
@@ -212,15 +211,13 @@ class PrivateSet(models.Model):
     parts = models.JSONField(default=list)
     # Why, by the task's id in a bundle.
     left_out = models.JSONField(default=dict)
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
 
 
-class Sweep(models.Model):
+class Sweep(Dated):
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
@@ -231,7 +228,7 @@ class RecheckQuerySet(models.QuerySet["Recheck"]):
         return self.filter(Q(job=None) | Q(job__ended_at=None))
 
 
-class Recheck(models.Model):
+class Recheck(InOrder):
     """One task's turn in a sweep."""
 
     class Outcome(models.TextChoices):
@@ -248,9 +245,6 @@ class Recheck(models.Model):
     detail = models.TextField(blank=True)
 
     objects = RecheckQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["id"]
 
     @property
     def status(self) -> str:

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from core.logs import api_log, log_page
 from experts.auth import api_download
 from releases import api, policy, views
 from releases.custody import api as custody_api
@@ -32,7 +33,7 @@ admin_pages = [
     path("next/adjust/", views.adjust, name="adjust"),
     path("next/discard/", views.discard, name="discard"),
     path("next/files/", views.files, name="files"),
-    path("next/log/", views.log, name="log"),
+    path("next/log/", log_page(views.proposal_job), name="log"),
     path("next/replan/", views.replan, name="replan"),
     path("policy/", policies.page, policy.PAGE, name="policy"),
     path("canary/", custody.canary, name="canary"),
@@ -47,7 +48,7 @@ admin_routes = [
     path("next/", api.Next.as_view(), name="api_next"),
     path("next/files/", api.Files.as_view(), name="api_files"),
     path("next/publish/", api.Publish.as_view(), name="api_publish"),
-    path("next/log/", api.Log.as_view(), name="api_log"),
+    path("next/log/", api_log(views.proposal_job), name="api_log"),
     path("next/replan/", api.Replan.as_view(), name="api_replan"),
     path("policy/", policies.PolicyApi.as_view(form_class=policy.PolicyForm), name="api_policy"),
     path("canary/", custody_api.Canary.as_view(), name="api_canary"),

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.logs import log_lines
+from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
@@ -13,10 +13,8 @@ from releases import forms, proposed_release, publishing, queries
 from releases.models import Move, Proposal, Release
 from releases.rotation import pool_queries
 
-admin_only = role_required(Role.ADMIN)
 
-
-@admin_only
+@role_required(Role.ADMIN)
 def next_release(request: Request) -> HttpResponse:
     proposal = Proposal.objects.select_related("job").first()
     form = bind(forms.PublishForm, request, initial={"hash": proposal.hash if proposal else ""})
@@ -53,7 +51,7 @@ def next_release(request: Request) -> HttpResponse:
 
 
 @require_POST
-@admin_only
+@role_required(Role.ADMIN)
 def propose(request: Request) -> HttpResponse:
     press(
         request,
@@ -65,7 +63,7 @@ def propose(request: Request) -> HttpResponse:
 
 
 @require_POST
-@admin_only
+@role_required(Role.ADMIN)
 def adjust(request: Request) -> HttpResponse:
     if not attempt(
         form := forms.AdjustForm(request.POST), proposed_release.adjust, by=request.user
@@ -75,20 +73,20 @@ def adjust(request: Request) -> HttpResponse:
 
 
 @require_POST
-@admin_only
+@role_required(Role.ADMIN)
 def discard(request: Request) -> HttpResponse:
     press(request, proposed_release.discard, by=request.user)
     return redirect("releases:next")
 
 
 @require_POST
-@admin_only
+@role_required(Role.ADMIN)
 def replan(request: Request) -> HttpResponse:
     press(request, proposed_release.replan, by=request.user, keep_pins="unpin" not in request.POST)
     return redirect("releases:next")
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def files(request: Request) -> HttpResponse:
     proposal = get_object_or_404(Proposal)
     context = {
@@ -99,8 +97,6 @@ def files(request: Request) -> HttpResponse:
     return render(request, "releases/files.html", context)
 
 
-@admin_only
-def log(request: Request) -> HttpResponse:
-    proposal = get_object_or_404(Proposal.objects.exclude(job=None))
-    assert proposal.job
-    return log_lines(request, proposal.job)
+@role_required(Role.ADMIN)
+def proposal_job(request: Request) -> Job | None:
+    return get_object_or_404(Proposal).job

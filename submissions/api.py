@@ -9,12 +9,14 @@ from rest_framework.response import Response
 
 from core.autosave import Edit
 from core.errors import Invalid
+from core.inputs import from_form
+from core.outputs import answers
 from core.uploads.api import Chunks, UploadSerializer
 from core.uploads.models import Upload
 from submissions import authors, autosave, files, revision_diffs, serializers
 from submissions.agent_prompt import agent_prompt
 from submissions.checklist import advise
-from submissions.forms import AutosaveForm
+from submissions.forms import AutosaveForm, CoauthorForm
 from workflow import drafts
 from workflow.api_base import TaskApiView
 from workflow.draft_needs import needs_of
@@ -128,16 +130,16 @@ class UploadDetail(DraftView, Chunks):
 
 
 class Authors(DraftView):
-    serializer_class = serializers.AuthorSerializer
+    body = from_form(CoauthorForm, "Author")
     pagination_class = None
 
-    @extend_schema(responses=serializers.AuthorSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(self.get_serializer(self.task.authors, many=True).data)
+    @answers(serializers.AuthorSerializer, many=True)
+    def get(self, request: Request, pk: int) -> object:
+        return self.task.authors
 
-    def post(self, request: Request, pk: int) -> Response:
-        added = authors.add_coauthor(self.task, by=self.user, **self.validated())
-        return Response(self.get_serializer(added).data, 201)
+    @answers(serializers.AuthorSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
+        return authors.add_coauthor(self.task, by=self.user, **self.validated())
 
 
 class AuthorDetail(DraftView):

@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from core.api import ProseField
+from core.autosave import Outcome
 from core.outputs import DataOutput, ModelOutput
 from core.uploads.api import NewUploadSerializer
 from engine.builder import parse_spec, placeholders
@@ -84,10 +85,9 @@ class AutosaveSerializer(serializers.Serializer[Any]):
     edits = serializers.DictField(child=EditSerializer())
 
 
-class OutcomeSerializer(serializers.Serializer[Any]):
-    state = serializers.CharField(help_text="saved, behind, clash or invalid")
+class OutcomeSerializer(DataOutput[Outcome]):
+    shows = ["state", "text"]
     value = strings()
-    text = serializers.CharField()
 
 
 class AutosavedSerializer(serializers.Serializer[Any]):
@@ -136,13 +136,8 @@ class PromptSerializer(serializers.Serializer[Any]):
     prompt = serializers.CharField()
 
 
-class AuthorSerializer(serializers.ModelSerializer[User]):
-    email = serializers.EmailField()
-
-    class Meta:
-        model = User
-        fields = ["id", "name", "email"]
-        read_only_fields = ["name"]
+class AuthorSerializer(ModelOutput[User]):
+    shows = ["id", "name", "email"]
 
 
 class TextChangeSerializer(DataOutput[revision_diffs.TextChange]):

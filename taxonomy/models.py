@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.models import Singleton
+from core.models import InOrder, Singleton
 
 DEFAULT_TARGET = 10
 
@@ -12,15 +12,12 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
         return self.filter(subfields__current=True).distinct()
 
 
-class Cluster(models.Model):
+class Cluster(InOrder):
     id = models.PositiveSmallIntegerField(primary_key=True)
     code = models.SlugField(unique=True)
     name = models.CharField(max_length=120)
 
     objects = ClusterQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["id"]
 
     def __str__(self) -> str:
         return self.name

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.logs import log_lines
+from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
 from experts.models import Role
@@ -65,8 +65,8 @@ def upload_detail(request: Request, pk: int) -> HttpResponse:
 
 
 @role_required(Role.ADMIN)
-def upload_log(request: Request, pk: int) -> HttpResponse:
-    return log_lines(request, get_object_or_404(Upload, pk=pk).job)
+def upload_job(request: Request, pk: int) -> Job:
+    return get_object_or_404(Upload, pk=pk).job
 
 
 @role_required(Role.ADMIN)

@@ -8,8 +8,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import from_form
-from core.logs import LogView
-from core.models import Job
 from core.outputs import JobSerializer, answers
 from experts.auth import AdminView
 from experts.models import Role
@@ -50,22 +48,6 @@ class TrialDetail(TaskApiView):
     def get(self, request: Request, pk: int, trial_id: int) -> object:
         """Each read is recorded as an exposure."""
         return queries.read_trial(self.access, trial_id)
-
-
-class Log(TaskApiView, LogView):
-    def get_job(self) -> Job | None:
-        return queries.open_trial(self.access, self.kwargs["trial_id"]).job
-
-
-class RegradeLog(TaskApiView, LogView):
-    def get_job(self) -> Job | None:
-        self.access.require_hidden()
-        return regrading.last_job(self.task)
-
-
-class UploadLog(AdminView, LogView):
-    def get_job(self) -> Job:
-        return get_object_or_404(Upload, pk=self.kwargs["pk"]).job
 
 
 class Stop(TaskApiView):

@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.figures import FULL_MARKS
-from core.models import Blob, Immutable, Job
+from core.models import Blob, Dated, Immutable, Job
 from experts.models import User
 from implementation.models import Package
 from workflow.models import Entry, Variant
@@ -70,7 +70,7 @@ class Trial(models.Model):
         return max(self.gradings.all(), key=lambda grading: grading.pk, default=None)
 
 
-class Grading(Immutable):
+class Grading(Dated, Immutable):
     """What one package made of a trial: a score or an error, never both."""
 
     trial = models.ForeignKey(Trial, models.PROTECT, related_name="gradings")
@@ -83,7 +83,6 @@ class Grading(Immutable):
     previous = models.OneToOneField("self", models.PROTECT, null=True, related_name="next")
     # The grading that an admin replaced with this one, and which no longer counts.
     corrects = models.OneToOneField("self", models.PROTECT, null=True, related_name="correction")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]

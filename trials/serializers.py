@@ -1,6 +1,5 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from core.api import ProseField
@@ -153,9 +152,7 @@ class TrialUploadDetailSerializer(TrialUploadSerializer):
     questions = TrialQuestionSerializer(many=True)
     answers = serializers.DictField(child=serializers.CharField())
 
-    @extend_schema_field(serializers.DictField(child=serializers.IntegerField()))
-    def get_tally(self, upload: Upload) -> dict[str, int]:
-        return result_imports.tally(upload)
+    get_tally = staticmethod(result_imports.tally)
 
 
 class PlacementSerializer(ModelOutput[Placement]):

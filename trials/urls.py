@@ -1,16 +1,17 @@
 from django.urls import include, path
 
+from core.logs import api_log, log_page
 from experts.auth import api_download
 from trials import admin_views, api, views
 
 pages = [
     path("", views.task, name="task"),
     path("regrade/", views.regrade, name="regrade"),
-    path("regrade/log/", views.regrade_log, name="regrade_log"),
+    path("regrade/log/", log_page(views.regrade_job), name="regrade_log"),
     path("tiers/", views.task_tiers, name="task_tiers"),
     path("<int:trial_id>/", views.trial, name="trial"),
     path("<int:trial_id>/files/<path:path>", views.file, name="file"),
-    path("<int:trial_id>/log/", views.log, name="log"),
+    path("<int:trial_id>/log/", log_page(views.trial_job), name="log"),
     path("<int:trial_id>/stop/", views.stop, name="stop"),
     path("<int:trial_id>/unmark/", views.unmark, name="unmark"),
     path("<int:trial_id>/correct/", admin_views.correct, name="correct"),
@@ -20,10 +21,10 @@ pages = [
 api_routes = [
     path("", api.Trials.as_view(), name="api_trials"),
     path("regrades/", api.Regrades.as_view(), name="api_regrades"),
-    path("regrades/log/", api.RegradeLog.as_view(), name="api_regrade_log"),
+    path("regrades/log/", api_log(views.regrade_job), name="api_regrade_log"),
     path("<int:trial_id>/", api.TrialDetail.as_view(), name="api_trial"),
     path("<int:trial_id>/files/<path:path>", api_download(views.file), name="api_file"),
-    path("<int:trial_id>/log/", api.Log.as_view(), name="api_log"),
+    path("<int:trial_id>/log/", api_log(views.trial_job), name="api_log"),
     path("<int:trial_id>/stop/", api.Stop.as_view(), name="api_stop"),
     path("<int:trial_id>/mark/", api.OwnMark.as_view(), name="api_mark"),
     path("<int:trial_id>/correct/", api.Correction.as_view(), name="api_correct"),
@@ -33,7 +34,7 @@ api_routes = [
 upload_routes = [
     path("", api.UploadDetail.as_view(), name="api_upload"),
     path("again/", api.UploadAgain.as_view(), name="api_again"),
-    path("log/", api.UploadLog.as_view(), name="api_upload_log"),
+    path("log/", api_log(admin_views.upload_job), name="api_upload_log"),
     path("answers/", api.UploadAnswers.as_view(), name="api_answers"),
     path("confirm/", api.UploadConfirm.as_view(), name="api_confirm"),
     path("withdraw/", api.UploadWithdrawal.as_view(), name="api_withdraw_upload"),
@@ -44,7 +45,7 @@ urlpatterns = [
     path("tasks/<int:pk>/trials/", include(pages)),
     path("admin/trials/", admin_views.upload_list, name="uploads"),
     path("admin/trials/<int:pk>/", admin_views.upload_detail, name="upload"),
-    path("admin/trials/<int:pk>/log/", admin_views.upload_log, name="upload_log"),
+    path("admin/trials/<int:pk>/log/", log_page(admin_views.upload_job), name="upload_log"),
     path("admin/trials/<int:pk>/withdraw/", admin_views.withdraw_upload, name="withdraw_upload"),
     path("admin/agents/", admin_views.agent_list, name="agents"),
     path("admin/agents/merges/<int:pk>/undo/", admin_views.unmerge, name="unmerge"),

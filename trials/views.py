@@ -1,12 +1,11 @@
 from django.contrib import messages
 from django.db.models import Avg, Count, Q
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from core import blobs
 from core.figures import FULL_MARKS
-from core.logs import log_lines
 from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request, role_required
@@ -17,7 +16,7 @@ from trials import built_in_agent, queries, regrading, tiers, trajectories
 from trials.forms import AttemptForm, MarkForm, PlacementForm, SuggestionsForm
 from trials.models import Placement, Tier
 from workflow.access import Access
-from workflow.pages import render_form, render_task, task_view
+from workflow.pages import button_view, render_form, render_task, task_view
 
 STEPS_A_PAGE = 100
 SUGGESTIONS_A_PAGE = 200
@@ -83,9 +82,8 @@ def file(request: Request, access: Access, trial_id: int, path: str) -> FileResp
 
 
 @task_view
-def log(request: Request, access: Access, trial_id: int) -> HttpResponse:
-    trial = queries.open_trial(access, trial_id)
-    return log_lines(request, get_object_or_404(Job, pk=trial.job_id))
+def trial_job(request: Request, access: Access, trial_id: int) -> Job | None:
+    return queries.open_trial(access, trial_id).job
 
 
 @require_POST
@@ -104,18 +102,13 @@ def unmark(request: Request, access: Access, trial_id: int) -> HttpResponse:
     return redirect(trial)
 
 
-@require_POST
-@task_view
-def regrade(request: Request, access: Access) -> HttpResponse:
-    press(request, regrading.start, access.task, by=request.user)
-    return redirect("trials:task", access.task.pk)
+regrade = button_view(regrading.start)
 
 
 @task_view
-def regrade_log(request: Request, access: Access) -> HttpResponse:
+def regrade_job(request: Request, access: Access) -> Job | None:
     access.require_hidden()
-    job = regrading.last_job(access.task)
-    return log_lines(request, job) if job else HttpResponse()
+    return regrading.last_job(access.task)
 
 
 @task_view

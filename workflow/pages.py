@@ -2,30 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
+from itertools import chain
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
-from core.pages import attempt
+from core.pages import attempt, bind
 from experts.auth import Request
 from workflow.access import Access, open_task
 from workflow.lifecycle import Seen
 from workflow.models import Stage
 
-View = Callable[..., HttpResponseBase]
+View = Callable[..., Any]
 
 
 def task_view(view: View) -> View:
     """Turns the route's `pk` into an `Access`, or answers 404."""
 
     @wraps(view)
-    def opened(request: Request, pk: int, **kwargs: Any) -> HttpResponseBase:
+    def opened(request: Request, pk: int, **kwargs: Any) -> Any:
         return view(request, open_task(request.user, pk), **kwargs)
 
     return opened
@@ -43,16 +44,23 @@ class Tab:
     shown: Callable[[Access], bool] = lambda access: True
 
 
-class MoveForm(forms.Form):
+class TaskForm(forms.Form):
+    """A form that depends on its task."""
+
+    def __init__(self, *args: Any, access: Access, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.access = access
+
+
+class MoveForm(TaskForm):
     """Carries the stage and revision that the person saw to the service, as `seen`."""
 
     stage = forms.ChoiceField(choices=Stage.choices, widget=forms.HiddenInput)
     revision = forms.IntegerField(widget=forms.HiddenInput)
 
-    def __init__(self, *args: Any, access: Access, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.access = access
-        self.initial = {**self.initial, **vars(Seen.of(access.task))}
+        self.initial = {**self.initial, **vars(Seen.of(self.access.task))}
 
     def clean(self) -> dict[str, Any]:
         return self.arguments(self.cleaned_data)
@@ -102,3 +110,30 @@ def form_page(
         return render_form(request, access, form, **words)
     messages.success(request, done)  # Django drops an empty one
     return redirect(then or own_tab(request, access))
+
+
+def form_view(form_class: type[forms.Form], service: Callable[..., object], **words: Any) -> View:
+    """A view that is only a `form_page`. The route's other arguments go to the service."""
+
+    def view(request: Request, access: Access, **route: Any) -> HttpResponse:
+        given = {"access": access} if issubclass(form_class, TaskForm) else {}
+        form = bind(form_class, request, **given)
+        return form_page(request, access, form, partial(service, **route), **words)
+
+    return task_view(view)
+
+
+def button_view(
+    service: Callable[..., object], done: str = "", form_class: type[forms.Form] = forms.Form
+) -> View:
+    """A view for a button on the task's tab, where a refusal is shown as a message."""
+
+    def view(request: Request, access: Access, **route: Any) -> HttpResponse:
+        form = form_class(request.POST)
+        if attempt(form, service, access.task, by=request.user, **route):
+            messages.success(request, done)
+        for fault in chain(*form.errors.values()):
+            messages.error(request, str(fault))
+        return redirect(own_tab(request, access))
+
+    return require_POST(task_view(view))

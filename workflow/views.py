@@ -8,7 +8,7 @@ from experts.models import Role
 from workflow import drafts, forms, lifecycle, queries
 from workflow.access import Access
 from workflow.models import Seat, Spec
-from workflow.pages import MoveForm, form_page, render_task, task_view
+from workflow.pages import MoveForm, form_view, render_task, task_view
 from workflow.seats import TURNS
 
 
@@ -47,21 +47,19 @@ def file(request: Request, access: Access, number: int, variant: str, path: str)
     return blobs.download(queries.read_file(access, number, variant, path).open(), path)
 
 
-@task_view
-def withdraw(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.WithdrawForm, request, access=access)
-    words = {
-        "heading": "Withdraw this task",
-        "button": "Withdraw",
-        "done": "The task is withdrawn.",
-    }
-    lead = "Work on it stops, and it leaves the pool. What is already public stays public."
-    return form_page(request, access, form, lifecycle.withdraw, lead=lead, danger=True, **words)
-
-
-@task_view
-def reopen(request: Request, access: Access) -> HttpResponse:
-    form = bind(MoveForm, request, access=access)
-    words = {"heading": "Reopen this task", "button": "Reopen"}
-    lead = "It becomes a draft again, and passes through every gate."
-    return form_page(request, access, form, lifecycle.reopen, lead=lead, **words)
+withdraw = form_view(
+    forms.WithdrawForm,
+    lifecycle.withdraw,
+    heading="Withdraw this task",
+    lead="Work on it stops, and it leaves the pool. What is already public stays public.",
+    button="Withdraw",
+    danger=True,
+    done="The task is withdrawn.",
+)
+reopen = form_view(
+    MoveForm,
+    lifecycle.reopen,
+    heading="Reopen this task",
+    lead="It becomes a draft again, and passes through every gate.",
+    button="Reopen",
+)

@@ -76,8 +76,7 @@ class GraderSerializer(serializers.Serializer[Grader]):
     def get_checks(self, grader: Grader) -> Any:
         return [CheckNotesSerializer(each).data for each in queries.listed_checks(grader)]
 
-    def get_unchecked(self, grader: Grader) -> list[str]:
-        return queries.unchecked(grader)
+    get_unchecked = staticmethod(queries.unchecked)
 
     @extend_schema_field(GraderExampleSerializer(many=True))
     def get_examples(self, grader: Grader) -> Any:

@@ -1,8 +1,7 @@
 from django.db import models
-from django.utils import timezone
 
 from core import figures
-from core.models import Job
+from core.models import Dated, InOrder, Job
 from experts.models import User
 from implementation.models import Package, Run
 from workflow.models import Revision, Task, Variant
@@ -17,7 +16,7 @@ class AdjustedSpec(models.Model):
     grader_spec = models.JSONField(default=dict)
 
 
-class Proposal(models.Model):
+class Proposal(InOrder):
     """A request to replace the checks with proposed ones. Its job's error says why it failed."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="grader_proposals")
@@ -26,11 +25,8 @@ class Proposal(models.Model):
     # That of the checks which it is to replace.
     version = models.CharField(max_length=64)
 
-    class Meta:
-        ordering = ["id"]
 
-
-class Example(models.Model):
+class Example(InOrder):
     """An output that a person has judged. The reference stands in for the files that it lacks."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="grader_examples")
@@ -42,9 +38,6 @@ class Example(models.Model):
     # The numbers of the first revision with it, and of the first without. A draft has the next.
     since = models.PositiveIntegerField()
     until = models.PositiveIntegerField(null=True)
-
-    class Meta:
-        ordering = ["id"]
 
     def __str__(self) -> str:
         return f"{self.side} example “{self.name}”"
@@ -92,7 +85,7 @@ class Build(models.Model):
         return not self.is_stopped and (last is None or last.state == Job.State.CANCELLED)
 
 
-class Tryout(models.Model):
+class Tryout(Dated):
     """One file of a person's own, graded in place of the expert's."""
 
     build = models.ForeignKey(Build, models.PROTECT, related_name="tryouts")
@@ -105,10 +98,6 @@ class Tryout(models.Model):
     # None until it is graded. If it cannot be, the job's error says why.
     score = models.FloatField(null=True)
     feedback = models.JSONField(default=list)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
     @property
     def percent(self) -> str:

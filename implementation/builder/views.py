@@ -1,8 +1,7 @@
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
-from django.forms import Form
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -29,7 +28,7 @@ from implementation.builder import (
 from implementation.builder.check_form import CheckForm
 from implementation.builder.graders import Grader
 from workflow.access import Access
-from workflow.pages import form_page, render_task, task_view
+from workflow.pages import button_view, form_page, render_task, task_view
 
 
 @task_view
@@ -69,37 +68,13 @@ def propose(request: Request, access: Access) -> HttpResponse:
     return HttpResponse(status=204) if is_open else HttpResponseClientRefresh()
 
 
-@require_POST
-@task_view
-def cancel(request: Request, access: Access) -> HttpResponse:
-    press(request, builds.cancel, access.task, by=request.user)
-    return _back(access)
-
-
-@require_POST
-@task_view
-def answer(request: Request, access: Access) -> HttpResponse:
-    return _act(request, access, forms.AnswerForm, services.answer, "Your answer is saved.")
-
-
-@require_POST
-@task_view
-def leave_ungraded(request: Request, access: Access) -> HttpResponse:
-    done = "It will not be checked."
-    return _act(request, access, forms.UngradedForm, services.leave_ungraded, done)
-
-
-@require_POST
-@task_view
-def keep_example(request: Request, access: Access) -> HttpResponse:
-    done = "The example is kept. Every audit will now try it."
-    return _act(request, access, forms.KeepForm, examples.keep, done)
-
-
-@require_POST
-@task_view
-def remove_example(request: Request, access: Access, example: int) -> HttpResponse:
-    return _act(request, access, Form, examples.remove, "The example is removed.", example=example)
+cancel = button_view(builds.cancel)
+answer = button_view(services.answer, "Your answer is saved.", forms.AnswerForm)
+leave_ungraded = button_view(services.leave_ungraded, "It will not be checked.", forms.UngradedForm)
+keep_example = button_view(
+    examples.keep, "The example is kept. Every audit will now try it.", forms.KeepForm
+)
+remove_example = button_view(examples.remove, "The example is removed.")
 
 
 @task_view
@@ -135,11 +110,9 @@ def edit_check(request: Request, access: Access, number: int) -> HttpResponse:
     return _edit(request, grader, number, grader.spec.checks[number - 1].model_dump())
 
 
-@require_POST
-@task_view
-def remove_check(request: Request, access: Access, number: int) -> HttpResponse:
-    form, done = forms.VersionForm, "The check is removed."
-    return _act(request, access, form, services.put_check, done, number=number, check=None)
+remove_check = button_view(
+    partial(services.put_check, check=None), "The check is removed.", forms.VersionForm
+)
 
 
 @task_view
@@ -212,23 +185,6 @@ def _edit(
     advice = queries.advice_on(grader, grader.checks[number - 1]) if number else None
     context = form.context() | {"number": number, "advice": advice}
     return render_task(request, access, "implementation/builder/check.html", **context)
-
-
-def _act(
-    request: Request,
-    access: Access,
-    form_class: type[Form],
-    service: Callable[..., Any],
-    done: str,
-    **arguments: Any,
-) -> HttpResponse:
-    """For a button on the overview, where a refusal is shown as a message."""
-    form = form_class(request.POST)
-    if attempt(form, service, access.task, by=request.user, **arguments):
-        messages.success(request, done)
-    for fault in (fault for found in form.errors.values() for fault in found):
-        messages.error(request, str(fault))
-    return _back(access)
 
 
 def _opened(access: Access) -> Grader:

@@ -7,8 +7,6 @@ from rest_framework.response import Response
 
 from core.errors import Refused
 from core.inputs import FormSerializer
-from core.logs import LogView
-from core.models import Job
 from core.outputs import ModelOutput, answers
 from implementation import packages
 from implementation.environments import forms, queries, services
@@ -99,13 +97,6 @@ class BuildDetail(TaskApiView):
         build = queries.build_for(self.access, build_id)
         self.access.read_hidden("the declaration of a build")
         return build
-
-
-class BuildLog(TaskApiView, LogView):
-    def get_job(self) -> Job:
-        build = queries.build_for(self.access, self.kwargs["build_id"])
-        self.access.read_hidden(f"the log of build {build.pk}", polled=True)
-        return build.job
 
 
 class CancelBuild(TaskApiView):

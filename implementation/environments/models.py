@@ -2,7 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from core.models import Immutable, Job, Policy
+from core.models import Immutable, InOrder, Job, Policy
 from engine.limits import KINDS, LARGEST, Stated
 from experts.models import User
 from workflow.models import Task
@@ -66,7 +66,7 @@ class Lock(Immutable):
         constraints = [models.UniqueConstraint(fields=["declaration", "sandbox"], name="one_lock")]
 
 
-class Build(models.Model):
+class Build(InOrder):
     """One build of a task's declared software, ahead of the runs that need it."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="builds")
@@ -77,9 +77,6 @@ class Build(models.Model):
     sandbox = models.CharField(max_length=20, choices=SandboxName)
     started_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     versions = models.JSONField(default=dict)
-
-    class Meta:
-        ordering = ["id"]
 
     def get_absolute_url(self) -> str:
         return reverse("environments:build", args=[self.task_id, self.pk])

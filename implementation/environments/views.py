@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from core.logs import log_lines
+from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from engine.environments.debian import LIBRARIES
 from experts.auth import Request
@@ -67,8 +67,10 @@ def build(request: Request, access: Access, build_id: int) -> HttpResponse:
 
 
 @task_view
-def build_log(request: Request, access: Access, build_id: int) -> HttpResponse:
-    return log_lines(request, queries.build_for(access, build_id).job)
+def build_job(request: Request, access: Access, build_id: int) -> Job:
+    build = queries.build_for(access, build_id)
+    access.read_hidden(f"the log of build {build.pk}", polled=True)
+    return build.job
 
 
 @require_POST

@@ -1,15 +1,14 @@
 from functools import cached_property
 
 from django.db import models
-from django.utils import timezone
 
-from core.models import Blob, Immutable
+from core.models import Blob, Dated, Immutable
 from engine.audit.report import Report
 from experts.models import User
 from implementation.models import Package
 
 
-class OutsideRuns(Immutable):
+class OutsideRuns(Dated, Immutable):
     """Run folders from ALE's runner, which stand in for the checks that cannot be made here."""
 
     package = models.ForeignKey(Package, models.PROTECT, related_name="outside_runs")
@@ -18,7 +17,6 @@ class OutsideRuns(Immutable):
     reason = models.TextField("where they were made, and why not here")
     result = models.JSONField()
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]

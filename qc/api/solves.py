@@ -10,8 +10,6 @@ from rest_framework.response import Response
 
 from core import blobs
 from core.inputs import from_form
-from core.logs import LogView
-from core.models import Job
 from core.outputs import ModelOutput, answers
 from core.schema import DOWNLOAD
 from qc import forms, outside_grading, solves
@@ -137,9 +135,3 @@ class Elsewhere(SolveView):
         """Send the run folder that the kit made."""
         outside_grading.attach(self.solve, by=self.user, **self.validated())
         return self.as_it_stands()
-
-
-class Log(TaskApiView, LogView):
-    def get_job(self) -> Job | None:
-        self.access.require_hidden()
-        return solves.solve_for(self.access, self.kwargs["solve_id"]).job

@@ -1,34 +1,32 @@
-from functools import partial
-
 from django.http import HttpResponse
 
 from core.pages import bind
 from experts.auth import Request
 from qc import faults, forms
 from workflow.access import Access
-from workflow.pages import form_page, task_view
+from workflow.pages import form_page, form_view, task_view
 
-
-@task_view
-def report(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.ReportForm, request, access=access)
-    words = {"heading": "Report a fault", "button": "Report it"}
-    done = "Thank you. An independent QC member will rule on your report."
-    return form_page(request, access, form, faults.report, done=done, **words)
-
-
-@task_view
-def dismiss(request: Request, access: Access, fault: int) -> HttpResponse:
-    form, service = bind(forms.DismissForm, request), partial(faults.dismiss, fault=fault)
-    words = {"heading": "Dismiss the report", "button": "Dismiss"}
-    return form_page(request, access, form, service, done="The report is dismissed.", **words)
-
-
-@task_view
-def mark_repaired(request: Request, access: Access, fault: int) -> HttpResponse:
-    form, service = bind(forms.RepairedForm, request), partial(faults.mark_repaired, fault=fault)
-    words = {"heading": "Close the report as repaired", "button": "Mark as repaired"}
-    return form_page(request, access, form, service, done="The report is closed.", **words)
+report = form_view(
+    forms.ReportForm,
+    faults.report,
+    heading="Report a fault",
+    button="Report it",
+    done="Thank you. An independent QC member will rule on your report.",
+)
+dismiss = form_view(
+    forms.DismissForm,
+    faults.dismiss,
+    heading="Dismiss the report",
+    button="Dismiss",
+    done="The report is dismissed.",
+)
+mark_repaired = form_view(
+    forms.RepairedForm,
+    faults.mark_repaired,
+    heading="Close the report as repaired",
+    button="Mark as repaired",
+    done="The report is closed.",
+)
 
 
 @task_view

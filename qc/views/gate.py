@@ -10,7 +10,7 @@ from qc import committee, evidence, faults, forms, gate, queries, seating, servi
 from qc.models import Difference, Fault
 from workflow.access import Access
 from workflow.models import Seat, Stage
-from workflow.pages import form_page, render_task, task_view
+from workflow.pages import button_view, form_page, form_view, render_task, task_view
 
 
 @task_view
@@ -83,22 +83,19 @@ def rerun(request: Request, access: Access) -> HttpResponse:
     return redirect(started.result) if started else redirect("qc:task", access.task.pk)
 
 
-@task_view
-def decline(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.DeclineForm, request, access=access)
-    words = {"done": "You have declined.", "heading": "Decline this task", "button": "Decline"}
-    return form_page(request, access, form, seating.decline, then="home", **words)
-
-
-@task_view
-def appoint(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.AppointForm, request, access=access)
-    words = {"done": "They have the seat.", "heading": "Seat someone", "button": "Seat them"}
-    return form_page(request, access, form, seating.appoint, **words)
-
-
-@require_POST
-@task_view
-def replace(request: Request, access: Access, seat: int) -> HttpResponse:
-    press(request, seating.replace, access.task, by=request.user, seat=seat)
-    return redirect("qc:task", access.task.pk)
+decline = form_view(
+    forms.DeclineForm,
+    seating.decline,
+    heading="Decline this task",
+    button="Decline",
+    done="You have declined.",
+    then="home",
+)
+appoint = form_view(
+    forms.AppointForm,
+    seating.appoint,
+    heading="Seat someone",
+    button="Seat them",
+    done="They have the seat.",
+)
+replace = button_view(seating.replace)

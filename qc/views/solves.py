@@ -4,28 +4,23 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from core import blobs
-from core.logs import log_lines
+from core.models import Job
 from core.pages import attempt, bind, press
 from experts.auth import Request
 from qc import committee, forms, outside_grading, queries, solves
 from qc.models import BlindSolve
 from workflow.access import Access
 from workflow.models import Stage
-from workflow.pages import form_page, render_task, task_view
+from workflow.pages import form_view, render_task, task_view
 
-
-@task_view
-def ask(request: Request, access: Access) -> HttpResponse:
-    return form_page(
-        request,
-        access,
-        bind(forms.RequestSolveForm, request, access=access),
-        solves.request,
-        done="A peer will be asked as soon as the files are ready.",
-        heading="Ask for a blind solve",
-        lead="A peer who has never seen the reference does the task. Signing waits for that.",
-        button="Ask for it",
-    )
+ask = form_view(
+    forms.RequestSolveForm,
+    solves.request,
+    heading="Ask for a blind solve",
+    lead="A peer who has never seen the reference does the task. Signing waits for that.",
+    button="Ask for it",
+    done="A peer will be asked as soon as the files are ready.",
+)
 
 
 @task_view
@@ -90,9 +85,9 @@ def kit(request: Request, access: Access, solve_id: int) -> FileResponse:
 
 
 @task_view
-def log(request: Request, access: Access, solve_id: int) -> HttpResponse:
+def solve_job(request: Request, access: Access, solve_id: int) -> Job | None:
     access.require_hidden()
-    return log_lines(request, solves.solve_for(access, solve_id).job)
+    return solves.solve_for(access, solve_id).job
 
 
 @require_POST

@@ -4,26 +4,25 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from core.pages import attempt, bind, paginate, press
-from experts.auth import Request
+from experts.auth import Request, role_required
 from experts.models import Role
 from releases import queries, takedowns
 from releases.custody import canaries, exposure, forms, private_sets, rulings, sweeps
 from releases.models import PrivateSet, Sweep, Takedown
-from releases.views import admin_only
 from workflow.access import Access
 from workflow.outlet.models import Concern
 from workflow.outlet.rules import is_taken_down
 from workflow.pages import render_task, task_view
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def canary(request: Request) -> HttpResponse:
     form = bind(forms.CanaryForm, request)
     context = {"form": form, "done": attempt(form, canaries.tasks_in, by=request.user)}
     return render(request, "releases/canary.html", context)
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def exposures(request: Request) -> HttpResponse:
     form = forms.SeenByForm(request.GET)
     tasks = exposure.private_tasks(request.user, **form.cleaned_data if form.is_valid() else {})
@@ -76,13 +75,13 @@ def outgoing(request: Request, access: Access) -> HttpResponse:
     return render_task(request, access, f"releases/{page}.html", form=form, **context)
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def takedown_log(request: Request) -> HttpResponse:
     page = paginate(request, Takedown.objects.select_related("task", "made_by"))
     return render(request, "releases/takedowns.html", {"page": page})
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def sets(request: Request) -> HttpResponse:
     form = bind(forms.PrivateSetForm, request)
     if attempt(form, private_sets.request, by=request.user):
@@ -93,19 +92,19 @@ def sets(request: Request) -> HttpResponse:
     return render(request, "releases/private_sets.html", context)
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def set_archive(request: Request, pk: int) -> FileResponse:
     return private_sets.deliver(get_object_or_404(PrivateSet, pk=pk), by=request.user)
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def sweep_list(request: Request) -> HttpResponse:
     if request.method == "POST" and (done := press(request, sweeps.start, by=request.user)):
         return redirect("releases:sweep", done.result.pk)
     return render(request, "releases/sweeps.html", {"page": paginate(request, queries.sweeps())})
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def sweep(request: Request, pk: int) -> HttpResponse:
     found = get_object_or_404(Sweep, pk=pk)
     context = {

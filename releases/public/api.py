@@ -46,8 +46,7 @@ class ReleaseSerializer(ModelOutput[Release]):
     bundle = serializers.SerializerMethodField()
     bundle_sha256 = serializers.CharField(source="bundle.archive_id", allow_null=True)
 
-    def get_totals(self, release: Release) -> dict[str, int]:
-        return queries.totals(release)
+    get_totals = staticmethod(queries.totals)
 
     def get_bundle(self, release: Release) -> str:
         return reverse("releases:bundle", args=[release.number])

@@ -1,8 +1,7 @@
 """A reviewer's own settings, and the admins' for the gate."""
 
-from typing import Any
-
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -32,41 +31,35 @@ class Profile(ApiView):
     patch = put
 
 
-AbsenceSerializer = from_form(forms.AbsenceForm, id=serializers.IntegerField(read_only=True))
-
-
-class AbsenceView(ApiView):
-    serializer_class = AbsenceSerializer
+class Absences(ApiView, generics.ListAPIView[Absence]):
+    serializer_class = from_form(forms.AbsenceForm, id=serializers.IntegerField(read_only=True))
 
     def get_queryset(self) -> QuerySet[Absence]:
         return self.user.absences.all()
 
-
-class Absences(AbsenceView, generics.ListCreateAPIView[Absence]):
-    def perform_create(self, serializer: Any) -> None:
-        serializer.instance = preferences.add_absence(by=self.user, **serializer.validated_data)
-
-
-class RemoveAbsence(AbsenceView, generics.DestroyAPIView[Absence]):
-    pass
+    @answers(serializer_class, 201)
+    def post(self, request: Request) -> object:
+        return preferences.add_absence(by=self.user, **self.validated())
 
 
-SavedFilterSerializer = from_form(
-    forms.SavedFilterForm, id=serializers.IntegerField(read_only=True)
-)
+class RemoveAbsence(ApiView):
+    @answers(status=204)
+    def delete(self, request: Request, pk: int) -> None:
+        get_object_or_404(self.user.absences, pk=pk).delete()
 
 
-class SavedFilterView(ApiView):
-    serializer_class = SavedFilterSerializer
+class SavedFilters(ApiView, generics.ListAPIView[SavedFilter]):
+    serializer_class = from_form(forms.SavedFilterForm, id=serializers.IntegerField(read_only=True))
 
     def get_queryset(self) -> QuerySet[SavedFilter]:
         return self.user.saved_filters.all()
 
+    @answers(serializer_class, 201)
+    def post(self, request: Request) -> object:
+        return preferences.save_filter(by=self.user, **self.validated())
 
-class SavedFilters(SavedFilterView, generics.ListCreateAPIView[SavedFilter]):
-    def perform_create(self, serializer: Any) -> None:
-        serializer.instance = preferences.save_filter(by=self.user, **serializer.validated_data)
 
-
-class RemoveSavedFilter(SavedFilterView, generics.DestroyAPIView[SavedFilter]):
-    pass
+class RemoveSavedFilter(ApiView):
+    @answers(status=204)
+    def delete(self, request: Request, pk: int) -> None:
+        get_object_or_404(self.user.saved_filters, pk=pk).delete()

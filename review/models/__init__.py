@@ -23,27 +23,3 @@ from review.models.rounds import (
     Thread,
     Verdict,
 )
-
-__all__ = [
-    "CRITERIA",
-    "Absence",
-    "Advice",
-    "Batch",
-    "Change",
-    "Comment",
-    "Confidence",
-    "Decision",
-    "Excusal",
-    "Offer",
-    "Preview",
-    "Reminder",
-    "Review",
-    "ReviewDraft",
-    "ReviewPolicy",
-    "ReviewerProfile",
-    "Round",
-    "SavedFilter",
-    "Score",
-    "Thread",
-    "Verdict",
-]

@@ -6,9 +6,8 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.utils import timezone
 
-from core.models import Job, Policy
+from core.models import Dated, Job, Policy
 from experts.models import User
 from workflow.models import Seat, SubmissionPolicy
 
@@ -93,7 +92,7 @@ class Offer(NamedTuple):
     affinity: int
 
 
-class Batch(models.Model):
+class Batch(Dated):
     """An assignment in bulk. It is a preview until it is applied."""
 
     class State(models.TextChoices):
@@ -107,7 +106,6 @@ class Batch(models.Model):
     plan = models.JSONField()
     seats = models.ManyToManyField(Seat, related_name="batches")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]

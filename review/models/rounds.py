@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from core.models import Immutable, Job
+from core.models import Dated, Immutable, InOrder, Job
 from engine.hashing import hash_json
 from experts.models import User
 from workflow.models import PARTS, Revision, Seat, Stage, Task
@@ -170,7 +170,7 @@ class Preview(models.Model):
         constraints = [models.UniqueConstraint(fields=["round", "chair"], name="one_preview")]
 
 
-class Change(models.Model):
+class Change(InOrder):
     """A line of the checklist that a verdict asks for, with the authors' answer."""
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="changes")
@@ -179,11 +179,8 @@ class Change(models.Model):
     made = models.BooleanField(null=True)
     answer = models.TextField(blank=True)
 
-    class Meta:
-        ordering = ["id"]
 
-
-class Thread(models.Model):
+class Thread(InOrder):
     class Audience(models.TextChoices):
         COMMITTEE = "committee", "Reviewers and the chair"
         AUTHORS = "authors", "The authors too"
@@ -192,20 +189,13 @@ class Thread(models.Model):
     part = models.CharField(max_length=20, choices=list(PARTS.items()), blank=True)
     audience = models.CharField(max_length=10, choices=Audience)
 
-    class Meta:
-        ordering = ["id"]
 
-
-class Comment(Immutable):
+class Comment(Dated, Immutable):
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="comments")
     writer = models.ForeignKey(User, models.PROTECT, related_name="+")
     # The seat from which they wrote; empty for an admin with none.
     writer_kind = models.CharField(max_length=10, choices=Seat.Kind, blank=True)
     text = models.TextField()
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
 
 
 class Advice(models.Model):

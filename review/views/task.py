@@ -28,7 +28,16 @@ from review.queries import RoundView
 from submissions.revision_diffs import compare
 from workflow import conflicts
 from workflow.access import Access
-from workflow.pages import MoveForm, form_page, own_tab, render_form, render_task, task_view
+from workflow.pages import (
+    MoveForm,
+    button_view,
+    form_page,
+    form_view,
+    own_tab,
+    render_form,
+    render_task,
+    task_view,
+)
 
 
 @task_view
@@ -129,20 +138,15 @@ def decide(request: Request, access: Access) -> HttpResponse:
     return render_form(request, access, form, heading="Give the verdict", button="Give the verdict")
 
 
-@task_view
-def ask_for_response(request: Request, access: Access) -> HttpResponse:
-    form = bind(MoveForm, request, access=access)
-    words = {"heading": "Ask the authors to respond", "button": "Send the reviews"}
-    words["done"] = "The authors have the reviews, and are asked to respond."
-    lead = "They will see each review's scores, vote and notes for the authors, and no names."
-    return form_page(request, access, form, decisions.ask_for_response, lead=lead, **words)
-
-
-@task_view
-@require_POST
-def ask_for_advice(request: Request, access: Access) -> HttpResponse:
-    press(request, model_advice.ask, access.task, by=request.user)
-    return _back(access)
+ask_for_response = form_view(
+    MoveForm,
+    decisions.ask_for_response,
+    heading="Ask the authors to respond",
+    lead="They will see each review's scores, vote and notes for the authors, and no names.",
+    button="Send the reviews",
+    done="The authors have the reviews, and are asked to respond.",
+)
+ask_for_advice = button_view(model_advice.ask)
 
 
 @task_view
@@ -177,13 +181,16 @@ def reply(request: Request, access: Access, thread: int) -> HttpResponse:
     return render_form(request, access, form, heading="Reply", button="Post")
 
 
-@task_view
-def decline(request: Request, access: Access) -> HttpResponse:
-    form = bind(forms.DeclineForm, request, access=access)
-    words = {"heading": "Decline this task", "button": "Decline", "then": "home"}
-    words["done"] = "You have declined. The seat goes to someone else."
-    lead = "The task leaves your inbox, and is not offered to you again."
-    return form_page(request, access, form, seating.decline, lead=lead, danger=True, **words)
+decline = form_view(
+    forms.DeclineForm,
+    seating.decline,
+    heading="Decline this task",
+    lead="The task leaves your inbox, and is not offered to you again.",
+    button="Decline",
+    danger=True,
+    done="You have declined. The seat goes to someone else.",
+    then="home",
+)
 
 
 @task_view
@@ -197,12 +204,7 @@ def appoint(request: Request, access: Access) -> HttpResponse:
     return form_page(request, access, form, seating.appoint, lead=lead, **words)
 
 
-@task_view
-@require_POST
-def replace(request: Request, access: Access, seat: int) -> HttpResponse:
-    if press(request, seating.replace, access.task, by=request.user, seat=seat):
-        messages.success(request, "The seat is free again.")
-    return _back(access)
+replace = button_view(seating.replace, "The seat is free again.")
 
 
 @task_view

@@ -14,8 +14,6 @@ from sourcing import forms, tasks, taxonomy_edits
 from taxonomy import queries
 from taxonomy.models import Cluster, Subfield
 
-admin_only = role_required(Role.ADMIN)
-
 
 def _form_page(request: Request, form: Form, heading: str, **context: object) -> HttpResponse:
     shared = {"form": form, "heading": heading, "cancel": reverse("sourcing:taxonomy")}
@@ -27,13 +25,13 @@ def _saved(request: Request, message: str) -> HttpResponse:
     return redirect("sourcing:taxonomy")
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def taxonomy(request: Request) -> HttpResponse:
     clusters = Cluster.objects.prefetch_related("subfields__successor", "advisors")
     return render(request, "sourcing/taxonomy.html", {"clusters": clusters})
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def cluster(request: Request, pk: int | None = None) -> HttpResponse:
     found = None if pk is None else get_object_or_404(Cluster, pk=pk)
     form = bind(forms.ClusterForm, request, initial={"name": found and found.name})
@@ -42,7 +40,7 @@ def cluster(request: Request, pk: int | None = None) -> HttpResponse:
     return _form_page(request, form, "Rename the cluster" if found else "Add a cluster")
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def add_subfield(request: Request) -> HttpResponse:
     form = bind(forms.NewSubfieldForm, request, initial={"cluster": request.GET.get("cluster")})
     if done := attempt(form, taxonomy_edits.add_subfield, by=request.user):
@@ -50,7 +48,7 @@ def add_subfield(request: Request) -> HttpResponse:
     return _form_page(request, form, "Add a subfield")
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def edit_subfield(request: Request, pk: str) -> HttpResponse:
     subfield = get_object_or_404(queries.subfields(), pk=pk)
     lines = [f"{row.occupation_id} {row.occupation}" for row in subfield.crosswalk.all()]
@@ -61,7 +59,7 @@ def edit_subfield(request: Request, pk: str) -> HttpResponse:
     return _form_page(request, form, f"Edit {subfield}", lead=lead)
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def retire(request: Request, pk: str) -> HttpResponse:
     subfield = get_object_or_404(Subfield, pk=pk)
     form = bind(forms.RetireForm, request)
@@ -74,13 +72,13 @@ def retire(request: Request, pk: str) -> HttpResponse:
 
 
 @require_POST
-@admin_only
+@role_required(Role.ADMIN)
 def restore(request: Request, pk: str) -> HttpResponse:
     subfield = taxonomy_edits.restore(get_object_or_404(Subfield, pk=pk), by=request.user)
     return _saved(request, f"{subfield} can be chosen again.")
 
 
-@admin_only
+@role_required(Role.ADMIN)
 def onet(request: Request) -> HttpResponse:
     form = bind(forms.OnetForm, request)
     if done := attempt(form, tasks.upload_onet, by=request.user):

@@ -1,12 +1,11 @@
 from django.db import models
-from django.utils import timezone
 
-from core.models import Blob, Job
+from core.models import Blob, Dated, InOrder, Job
 from experts.models import User
 from workflow.models import PARTS, Task
 
 
-class Consultation(models.Model):
+class Consultation(Dated):
     """One request for the model's help with a draft, and what came of it."""
 
     class Kind(models.TextChoices):
@@ -26,13 +25,12 @@ class Consultation(models.Model):
     draft_hash = models.CharField(max_length=64, blank=True)
     # Advice that changes nothing, each with its `about`, `rating` and `text`.
     remarks = models.JSONField(default=list)
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
 
 
-class Proposal(models.Model):
+class Proposal(InOrder):
     """New text for one field of the draft, or one more check for its grader."""
 
     class State(models.TextChoices):
@@ -46,9 +44,6 @@ class Proposal(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     # The author's own words, which accepting wrote over.
     replaced = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["id"]
 
     @property
     def is_check(self) -> bool:

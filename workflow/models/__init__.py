@@ -17,22 +17,3 @@ from workflow.models.records import (
     SubmissionPolicy,
 )
 from workflow.models.task import Stage, Task
-
-__all__ = [
-    "PARTS",
-    "Conflict",
-    "Draft",
-    "Entry",
-    "Exposure",
-    "LiftedConflict",
-    "Revision",
-    "RevisionVariant",
-    "Seat",
-    "Spec",
-    "Stage",
-    "Statement",
-    "SubmissionPolicy",
-    "Task",
-    "Variant",
-    "VariantFile",
-]

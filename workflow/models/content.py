@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from core.models import Blob, Immutable
+from core.models import Blob, Dated, Immutable, InOrder
 from engine.hashing import hash_json
 from experts.models import User
 from taxonomy.models import Occupation, Subfield
@@ -119,13 +119,12 @@ class VariantFile(models.Model):
         ]
 
 
-class Revision(Immutable, Spec):
+class Revision(Dated, Immutable, Spec):
     task = models.ForeignKey(Task, models.PROTECT, related_name="revisions")
     number = models.PositiveIntegerField()
     hash = models.CharField(max_length=64)
     note = models.TextField("what changed", blank=True)
     submitted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["task_id", "number"]
@@ -139,16 +138,13 @@ class Revision(Immutable, Spec):
         return self.statements.last() or self
 
 
-class Statement(Immutable):
+class Statement(InOrder, Immutable):
     """Rights that an admin stated for an imported revision after work on it had begun."""
 
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="statements")
     rights = models.CharField(max_length=12, choices=Spec.Rights, blank=True)
     rights_note = models.TextField(blank=True)
     no_personal_data = models.BooleanField(default=False)
-
-    class Meta:
-        ordering = ["id"]
 
 
 class RevisionVariant(Immutable):

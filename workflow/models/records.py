@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from core.models import Immutable, Policy
+from core.models import Dated, Immutable, Policy
 from experts.models import User
 from workflow.models.content import Revision
 from workflow.models.task import Stage, Task
@@ -32,7 +32,7 @@ class SeatQuerySet(models.QuerySet["Seat"]):
         return self.filter(ended_at=None, waiting_since__isnull=False)
 
 
-class Seat(models.Model):
+class Seat(Dated):
     """One person's part in one task. With no person it is a vacancy, which an engineer claims."""
 
     class Kind(models.TextChoices):
@@ -57,7 +57,6 @@ class Seat(models.Model):
     sealed = models.BooleanField(default=False)
     # A quarantine ended it, and lifting that opens it again.
     paused = models.BooleanField(default=False)
-    created_at = models.DateTimeField(default=timezone.now)
 
     objects = SeatQuerySet.as_manager()
 
@@ -98,7 +97,7 @@ class LiftedConflict(models.Model):
         constraints = [models.UniqueConstraint(fields=["task", "user"], name="one_lifted_conflict")]
 
 
-class Entry(Immutable):
+class Entry(Dated, Immutable):
     """A line of a task's history. Its text names nobody: `Access.name` decides who is named."""
 
     class Audience(models.TextChoices):
@@ -123,14 +122,13 @@ class Entry(Immutable):
     to_stage = models.CharField(max_length=16, choices=Stage, blank=True)
     # For a lift, its quarantine.
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]
         verbose_name_plural = "entries"
 
 
-class Exposure(Immutable):
+class Exposure(Dated, Immutable):
     class Kind(models.TextChoices):
         READ = "read", "Read"
         MODEL = "model", "Sent to a model"
@@ -142,7 +140,3 @@ class Exposure(Immutable):
     what = models.TextField()
     # The model provider or evaluator who got it.
     recipient = models.CharField(max_length=200, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]

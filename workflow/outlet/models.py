@@ -1,7 +1,6 @@
 from django.db import models
-from django.utils import timezone
 
-from core.models import Immutable
+from core.models import Dated, Immutable
 from experts.models import User
 from workflow.models import Task
 
@@ -11,7 +10,7 @@ class Concern(models.TextChoices):
     ANSWER = "answer", "It may hold an answer"
 
 
-class Ruling(Immutable):
+class Ruling(Dated, Immutable):
     """A person's word on whether one content of a file may go out. The latest counts."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="+")
@@ -20,7 +19,3 @@ class Ruling(Immutable):
     goes_out = models.BooleanField()
     reason = models.TextField()
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
