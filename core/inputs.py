@@ -34,7 +34,7 @@ KINDS: dict[type[forms.Field], type[serializers.Field[Any, Any, Any, Any]]] = {
 
 
 class FormSerializer(serializers.Serializer[Any]):
-    form: ClassVar[type[forms.BaseForm]]
+    form: ClassVar[type[forms.Form]]
     differences: ClassVar[dict[str, Any]] = {}
 
     def get_fields(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class FormSerializer(serializers.Serializer[Any]):
         return getattr(self.form, "arguments", dict)(data)
 
 
-def from_form(form: type[forms.BaseForm], name: str = "", /, **differences: Any) -> Any:
+def from_form(form: type[forms.Form], name: str = "", /, **differences: Any) -> Any:
     """The serializer for a form, called `name` in the schema, or else after the form.
 
     Each difference is a serializer field to add or put in place, options to change, or None.

@@ -5,11 +5,20 @@ subclass adds to both. No field of a model is shown unless it is named.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from datetime import datetime
 from functools import cache, cached_property, wraps
 from types import NoneType
-from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import (
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from django.db.models import Choices
 from drf_spectacular.utils import extend_schema
@@ -102,11 +111,9 @@ def _field(hint: Any, **options: Any) -> Any:
         return serializers.ListField(child=_field(inner[0]), **options)
     if origin is dict:
         return serializers.DictField(child=_field(inner[1]), **options)
-    if is_dataclass(hint):
-        return _whole(hint)(**options)
     if issubclass(hint, Choices):
         return serializers.ChoiceField(hint.choices, **options)
-    return SCALARS[hint](**options)
+    return (SCALARS.get(hint) or _whole(hint))(**options)
 
 
 @cache

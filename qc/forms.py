@@ -32,9 +32,8 @@ class VariantField(forms.ModelChoiceField):
 
     def for_api(self, **options: Any) -> Any:
         left_out = f"Left out, {(self.empty_label or 'the first').lower()}."
-        return LiveVariant(
-            "name", **options | {"default": None, "allow_null": True, "help_text": left_out}
-        )
+        options |= {"default": None, "allow_null": True, "help_text": left_out}
+        return LiveVariant("name", **options)
 
 
 class LiveVariant(serializers.SlugRelatedField[Variant]):

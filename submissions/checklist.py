@@ -51,7 +51,8 @@ def _on_wording(draft: Draft, authors: list[str]) -> Iterator[Advice]:
         yield Advice("vague", "evaluation", message)
     if draft.rights and draft.rights != Draft.Rights.OWN and not draft.rights_note:
         yield Advice("no_source", "rights_note", "Say whose material this is, and on what terms.")
-    for part, label in {"title": "Title", **PARTS}.items():
+    notes = {note.name: note.verbose_name for note in draft.note_fields()}
+    for part, label in {"title": "Title", **PARTS, **notes}.items():
         text = getattr(draft, part)
         for found in find_sensitive(text):
             yield Advice("sensitive", part, f"“{label}” seems to hold {found.what}.")

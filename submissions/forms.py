@@ -91,6 +91,11 @@ class DetailsForm(DraftForm):
         fields["subfield"].queryset = Subfield.objects.filter(
             Q(current=True) | Q(pk=draft.subfield_id)
         )
+        for note in draft.note_fields():
+            fields[note.name] = ProseField(
+                label=note.verbose_name, help_text=note.help_text, required=False
+            )
+            self.initial[note.name] = getattr(draft, note.name)
 
 
 class AutosaveForm(WriteForm, DetailsForm):

@@ -60,7 +60,7 @@ def _texts(access: Access, number: int) -> dict[str, str]:
     spec, variants = _spec(access, number), queries.variants_of(access, number)
     texts = {"Title": spec.title} | {label: getattr(spec, part) for part, label in PARTS.items()}
     if access.sees_hidden:
-        texts["Grader"] = _grader(spec)
+        texts |= {"Grader": _grader(spec), **spec.notes()}
     else:
         del texts[PARTS["evaluation"]]
     texts |= {

@@ -57,8 +57,8 @@ class DraftSerializer(serializers.ModelSerializer[Draft]):
         }
 
     def get_fields(self) -> dict[str, Any]:
-        prose = {name: ProseField(required=False) for name in [*PARTS, "rights_note"]}
-        return super().get_fields() | prose
+        texts = [*PARTS, "rights_note", *(note.name for note in Draft.note_fields())]
+        return super().get_fields() | {name: ProseField(required=False) for name in texts}
 
     def validate_grader_spec(self, spec: dict[str, Any]) -> dict[str, Any]:
         return parse_spec(spec).model_dump(mode="json") if spec else {}

@@ -49,10 +49,15 @@ class RevisionSerializer(ModelOutput[Revision]):
     rights = serializers.CharField(source="stated.rights")
     no_personal_data = serializers.BooleanField(source="stated.no_personal_data")
 
+    def get_fields(self) -> dict[str, Any]:
+        notes = {note.name: serializers.CharField() for note in Revision.note_fields()}
+        return super().get_fields() | notes
+
     def to_representation(self, revision: Revision) -> dict[str, Any]:
         data = super().to_representation(revision)
         if not self.context["access"].sees_hidden:
             data |= {"evaluation": "", "grader_spec": {}, "note": ""}
+            data |= {note.name: "" for note in revision.note_fields()}
         return data
 
 

@@ -52,6 +52,16 @@ class Spec(models.Model):
         keys = {field.name: getattr(self, field.name) for field in Spec._meta.many_to_many}
         return {name: sorted(rows.values_list("pk", flat=True)) for name, rows in keys.items()}
 
+    @staticmethod
+    def note_fields() -> list["models.TextField[str, str]"]:
+        """Any other text: optional, and read only by those who may see the evaluation spec."""
+        texts = [field for field in Spec._meta.fields if isinstance(field, models.TextField)]
+        return [field for field in texts if field.name not in (*PARTS, "rights_note")]
+
+    def notes(self) -> dict[str, str]:
+        """By label."""
+        return {str(f.verbose_name): getattr(self, f.name) for f in self.note_fields()}
+
     @property
     def stated(self) -> "Spec | Statement":
         """The statement of rights that counts."""
