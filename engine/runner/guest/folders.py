@@ -5,7 +5,6 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from . import linux
@@ -59,12 +58,19 @@ def stage(source: Path, target: Path, scratch: Path) -> None:
         return
     target.mkdir(parents=True, exist_ok=True)
     if _is_large(source) and not any(target.iterdir()):
-        upper, work = (scratch / Path(tempfile.mkdtemp(dir=scratch)).name for _ in range(2))
-        layers = f"lowerdir={source},upperdir={upper},workdir={work},userxattr"
-        with suppress(OSError):  # Not every kernel has overlays.
-            linux.mount("overlay", target, "overlay", linux.NO_SUID_OR_DEVICES, layers)
-            return
-    copy_into(source, target)
+        overlay(source, target, scratch)
+    else:
+        copy_into(source, target)
+
+
+def overlay(source: Path, target: Path, scratch: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    upper, work = (scratch / Path(tempfile.mkdtemp(dir=scratch)).name for _ in range(2))
+    layers = f"lowerdir={source},upperdir={upper},workdir={work},userxattr"
+    try:
+        linux.mount("overlay", target, "overlay", linux.NO_SUID_OR_DEVICES, layers)
+    except OSError:  # Not every kernel has overlays.
+        copy_into(source, target)
 
 
 def copy_into(source: Path, target: Path) -> None:

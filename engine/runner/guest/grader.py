@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import os
+import re
 import socket
 import sys
 import traceback
@@ -100,7 +101,7 @@ class RemoteInterface(cua_bench.Interface):
 
 def main(plan: Plan, control: int, door: socket.socket, relay_port: int) -> None:
     store = folders.hold_store()
-    folders.stage(store / "code", BUNDLE, folders.make_fresh(plan.disk))
+    folders.overlay(store / "code", BUNDLE, folders.make_fresh(plan.disk))
     linux.call("unshare", linux.NEW_IPC)
     keep = [control, door.fileno()]
     # The first process of a namespace ignores signals, so the task's code runs in a second.
@@ -122,7 +123,9 @@ def _work(plan: Plan, supervisor: Wire, door: socket.socket, relay_port: int) ->
             if stream and not stream.closed:
                 stream.flush()
         if len(sys.modules) > known:
-            supervisor.send({"kind": "imported", **_imported_last(len(sys.modules) - known)})
+            imported = _imported_last(len(sys.modules) - known)
+            patterns = _patterns() if plan.goal == "load" else []
+            supervisor.send({"kind": "imported", "patterns": patterns, **imported})
             known = len(sys.modules)
         supervisor.send(message)
 
@@ -186,6 +189,12 @@ def _imported_last(count: int) -> Message:
         else:
             libraries.append(name)
     return {"libraries": libraries, "files": files}
+
+
+def _patterns() -> list[tuple[str, int]]:
+    """The regular expressions that loading compiled, which is half the time that it takes."""
+    cached = getattr(re, "_cache", ())
+    return [(text, flags) for kind, text, flags in cached if kind is str and len(text) < 2000]
 
 
 def _explain(error: BaseException, plan: Plan) -> Message:

@@ -18,7 +18,7 @@ READ_ONLY, NO_SUID_OR_DEVICES, NO_EXEC, REMOUNT = 1, 6, 8, 32
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 SET_DEATH_SIGNAL, SET_DUMPABLE, SET_NAME, SET_NO_NEW_PRIVILEGES = 1, 4, 15, 38
 PROCESS_NAME = "fivegate"
-OWN_PROCESSES = 12  # The supervisor and its helpers count towards RLIMIT_NPROC too.
+OWN_PROCESSES = 15  # The supervisor and its helpers count towards RLIMIT_NPROC too.
 
 libc = ctypes.CDLL(None, use_errno=True)
 

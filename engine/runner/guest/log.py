@@ -16,14 +16,16 @@ class Log:
         self._unfinished: dict[int, bytes] = {}
         self.feedback = ""
 
-    def read(self, pipe: int, *, from_grader: bool) -> bool:
+    def read(self, pipe: int, *, from_grader: bool, is_last: bool = False) -> bool:
         """Pass on the lines that wait in the pipe. False once it has ended."""
         try:
             data = os.read(pipe, MB)
         except BlockingIOError:
-            return True
+            if not is_last:
+                return True
+            data = b""
         *lines, rest = (self._unfinished.pop(pipe, b"") + data).split(b"\n")
-        if rest and (not data or len(rest) > MB):
+        if rest and (is_last or not data or len(rest) > MB):
             lines.append(rest)
         else:
             self._unfinished[pipe] = rest

@@ -54,7 +54,6 @@ class Run:
         self.phase = "load"
         self.notes: dict[str, list[str]] = {"read": [], "hidden": []}
         self.result: Message = {"model_calls": 0}
-        self.next: Run | None = None
         self.cleanup = ExitStack()
         self.listener = self.cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
         port = self.listener.getsockname()[1]
@@ -64,21 +63,23 @@ class Run:
             if plan.goal != "load":
                 self.machine = self.spawn(lambda fd: machine.main(plan, fd, far), far, False)
 
-    def conduct(self, seconds: float, *, prepare_next: bool) -> Message:
-        """With `prepare_next`, another run of this plan gets ready meanwhile, on another core."""
+    def conduct(self, seconds: float, spares: list["Run"], wanted: int) -> Message:
+        """Meanwhile, on another core, runs of the same plan get ready until `wanted` are spare.
+
+        Call `discard` afterwards.
+        """
+        self.spares, self.wanted = spares, wanted
         self.seconds = seconds * self.plan.slowdown
         self.last_tick = self.last_pulse = time.monotonic()
         self.deadline = self.last_tick + self.seconds
         try:
-            self.lifecycle(prepare_next)
+            self.lifecycle()
             self.result["status"] = "scored"
         except Ended as ended:
             self.result |= ended.outcome
-        with self.cleanup:
-            self.end_processes()
-            for child in self.children:
-                while self.log.read(child.output, from_grader=child.is_grader):
-                    pass
+            self.end_processes()  # A process that is cut off may have more to say.
+        for child in self.children:
+            self.log.read(child.output, from_grader=child.is_grader, is_last=True)
         return self.result | self.notes | {"phase": self.phase, "feedback": self.log.feedback}
 
     def discard(self) -> None:
@@ -92,7 +93,7 @@ class Run:
         for child in self.children:
             self.reap(child)
 
-    def lifecycle(self, prepare_next: bool) -> None:
+    def lifecycle(self) -> None:
         plan, task = self.plan, self.grader
         self.result["variants"] = self.wait(task).get("variants")
         if plan.goal == "load":
@@ -114,8 +115,8 @@ class Run:
 
         self.enter("evaluate", "Running evaluate()")
         self.order(task, "evaluate")
-        if prepare_next:
-            self.next = Run(plan, self.host, self.imported)
+        while len(self.spares) < self.wanted:
+            self.spares.append(Run(plan, self.host, self.imported))
         self.result["score"] = self.wait(task).get("score")
         self.ask(computer, "finish")
 
@@ -238,7 +239,7 @@ class Run:
         if now - self.last_tick > TICK * self.plan.slowdown:
             self.last_tick = now
             # RLIMIT_DATA holds each process alone; this holds them together.
-            spare = [child.pid for child in self.next.children] if self.next else []
+            spare = [child.pid for run in self.spares for child in run.children]
             if linux.memory_of_descendants(but=spare) > self.plan.memory:
                 error = f"It went over the memory limit of {self.plan.memory // MB} MB."
                 raise Ended("crashed", error, limit="memory_mb")

@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import py_compile
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -36,6 +37,8 @@ PRELOADED = {
     *sys.stdlib_module_names,
 } - {"antigravity", "idlelib", "this", "tkinter", "turtle", "turtledemo"}
 
+SPARE_RUNS = 2
+
 
 class Warmer:
     """Does once, between runs, the imports and the compiling that each run would repeat."""
@@ -43,12 +46,14 @@ class Warmer:
     def __init__(self) -> None:
         self.libraries: dict[str, None] = {}
         self.files: dict[str, None] = {}
-        self.tried: set[str] = set()
+        self.patterns: dict[tuple[str, int], None] = {}
+        self.tried: set[object] = set()
 
     def note(self, message: Message) -> None:
-        with suppress(KeyError, TypeError):
+        with suppress(KeyError, TypeError, ValueError):
             self.libraries |= dict.fromkeys(map(str, message["libraries"]))
             self.files |= dict.fromkeys(map(str, message["files"]))
+            self.patterns |= {(str(text), int(flags)): None for text, flags in message["patterns"]}
 
     @property
     def has_work(self) -> bool:
@@ -67,8 +72,11 @@ class Warmer:
             if wanted and name not in self.tried:
                 with suppress(Exception):
                     importlib.import_module(name)
-        self.tried.update(self.libraries, self.files)
-        self.libraries, self.files = {}, {}
+        for pattern in self.patterns.keys() - self.tried:
+            with suppress(Exception):
+                re.compile(*pattern)
+        self.tried.update(self.libraries, self.files, self.patterns)
+        self.libraries, self.files, self.patterns = {}, {}, {}
         # Or each fork's collector would touch, and so copy, every page of the libraries.
         gc.freeze()
 
@@ -94,7 +102,8 @@ def main() -> None:
 
 def serve(host: Wire) -> None:
     warmer = Warmer()
-    last: Run | None = None
+    last: Plan | None = None
+    spares: list[Run] = []
     while True:
         message, data = host.receive()
         match message:
@@ -111,11 +120,12 @@ def serve(host: Wire) -> None:
             case {"kind": "run", "plan": fields, "seconds": seconds}:
                 plan = Plan(**fields)
                 # An audit repeats one plan with output after output.
-                repeated = last is not None and last.plan == plan
-                ready = last.next if last else None
-                if ready and (warmer.has_work or not repeated):
-                    ready.discard()
-                    ready = None
-                warmer.warm()
-                last = ready or Run(plan, host, warmer.note)
-                host.send({"kind": "result", **last.conduct(seconds, prepare_next=repeated)})
+                is_repeated, last = last == plan, plan
+                while spares and (warmer.has_work or not is_repeated):
+                    spares.pop().discard()
+                if not spares:
+                    warmer.warm()
+                run = spares.pop(0) if spares else Run(plan, host, warmer.note)
+                result = run.conduct(seconds, spares, SPARE_RUNS * is_repeated)
+                host.send({"kind": "result", **result})
+                run.discard()
