@@ -21,7 +21,7 @@ def audit_sample(sample: Sample) -> Report:
 
 def is_judged_rightly(sample: Sample, report: Report) -> bool:
     if not sample.code:
-        return report.verdict == "pass"
+        return not report.blocking
     return any(finding.code == sample.code for finding in report.blocking)
 
 
@@ -42,6 +42,6 @@ def main(size: int | None) -> dict[str, object]:
             "rate": round(1 - len(missed) / defects, 3) if defects else None,
             "missed": missed,
             "sound": len(samples[:size]) - defects,
-            "sound_not_passed": [sample.name for sample in misjudged if not sample.code],
+            "sound_blocked": [sample.name for sample in misjudged if not sample.code],
         }
     return results

@@ -22,6 +22,7 @@ from typing import IO, Any, cast
 from engine.capped import Cap
 from engine.errors import Invalid
 
+Files = Mapping[str, bytes | Path]
 Content = Path | bytes | Callable[[], IO[bytes]]
 
 MB = 1024 * 1024
@@ -47,6 +48,14 @@ class _Member:
     size: int
     is_folder: bool
     open: Callable[[], IO[bytes] | None]
+
+
+def content_of(file: bytes | Path) -> bytes:
+    return file if isinstance(file, bytes) else file.read_bytes()
+
+
+def size_of(file: bytes | Path) -> int:
+    return len(file) if isinstance(file, bytes) else file.stat().st_size
 
 
 def safe_path(name: str) -> str:

@@ -29,6 +29,7 @@ def parser_for(argv: list[str]) -> argparse.ArgumentParser:
     modules = {
         module.name.rstrip("_").replace("_", "-"): module.name
         for module in pkgutil.iter_modules(commands.__path__)
+        if not module.name.startswith("_")
     }
     parser = argparse.ArgumentParser(
         prog="fivegate", description="Turn experts' real work into benchmark tasks for AI agents."

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from core import blobs
 from core.models import Blob
-from engine.audit.capped_search import capped_search
-from engine.audit.facts import FIGURE, MOST_FACTS, Facts, Text
-from engine.audit.leaks import MOSTLY
-from engine.audit.places import Place
 from engine.builder.package import NO_INPUT
+from engine.leaks.facts import FIGURE, MOST_FACTS, Facts, Text
+from engine.leaks.places import Place, capped_search
+from engine.leaks.scan import MOSTLY
 from implementation.packages import all_latest
 from releases.contents import Part
 from releases.models import Listing

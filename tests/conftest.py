@@ -22,8 +22,6 @@ ONCE = (
 )
 # And the slow tests in these are left to `scripts/test -m extra`.
 EXTRA = (
-    "tests/engine/audit/",
-    "tests/engine/builder/test_audits.py",
     "tests/engine/environments/test_systems.py",
     "tests/everywhere/test_accessibility.py",
     "tests/everywhere/test_schema.py",

@@ -12,22 +12,21 @@ from typing import TypeVar
 from core.llm import spending
 from core.llm.models import CachedReply, ModelPolicy
 from core.llm.provider import (
+    MAX_REPLY_TOKENS,
     Body,
     ModelError,
     NotServed,
     Provider,
     Reply,
     configured_provider,
+    finished,
     parse_reply,
-    reply_text,
+    relayed,
     response_format,
 )
 from engine.hashing import hash_json
 
 T = TypeVar("T")
-
-MAX_REPLY_TOKENS = 4000
-RELAYED_OPTIONS = ("messages", "response_format", "seed", "stop", "temperature", "top_p")
 
 
 def why_unavailable(*, reference: bool = False) -> str:
@@ -66,17 +65,8 @@ class Client:
         return self._call(request, partial(parse_reply, shape=shape))
 
     def relay(self, body: Body) -> Body:
-        """A sandbox's `Relay`. Uploaded code wrote the body, so it picks no model, tool or URL."""
-        request = {name: body[name] for name in RELAYED_OPTIONS if name in body}
-        try:
-            inline = all(url.startswith("data:image/") for url in spending.image_urls(request))
-            asked = body.get("max_completion_tokens") or body.get("max_tokens") or MAX_REPLY_TOKENS
-            request["max_completion_tokens"] = max(1, min(int(asked), MAX_REPLY_TOKENS))
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
-            inline = False
-        if not inline:
-            raise ModelError("A grader may send the model only messages of text and inline images.")
-        return self._call(request, _finished)
+        """A sandbox's `Relay`."""
+        return self._call(relayed(body), finished)
 
     def act(self, request: Body) -> Body:
         """One turn of the built-in agent. The portal wrote the request, so it may name tools."""
@@ -102,8 +92,3 @@ class Client:
         reply = CachedReply(hash=key, response=json.dumps(response))
         CachedReply.objects.bulk_create([reply], ignore_conflicts=True)
         return result
-
-
-def _finished(response: Body) -> Body:
-    reply_text(response)
-    return response

@@ -19,6 +19,8 @@ Body = dict[str, Any]
 Reply = TypeVar("Reply", bound=BaseModel)
 
 MAX_RESPONSE_BYTES = 4 * 2**20
+MAX_REPLY_TOKENS = 4000
+RELAYED_OPTIONS = ("messages", "response_format", "seed", "stop", "temperature", "top_p")
 NOT_A_REPLY = "The model server's answer was not a chat reply. Ask an admin to check its address."
 STATUS_MESSAGES = {
     401: "The model provider refused this portal's key. Ask an admin to check it.",
@@ -92,6 +94,35 @@ class Provider:
             broke = "The connection broke before the model's reply was complete. Try again."
             raise ModelError(too_slow if time.monotonic() > deadline else broke) from error
         return _response(data)
+
+
+def relayed(body: Body) -> Body:
+    """A grader's request. Uploaded code wrote the body, so it picks no model, tool or URL."""
+    request = {name: body[name] for name in RELAYED_OPTIONS if name in body}
+    try:
+        inline = all(url.startswith("data:image/") for url in image_urls(request))
+        asked = body.get("max_completion_tokens") or body.get("max_tokens") or MAX_REPLY_TOKENS
+        request["max_completion_tokens"] = max(1, min(int(asked), MAX_REPLY_TOKENS))
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        inline = False
+    if not inline:
+        raise ModelError("A grader may send the model only messages of text and inline images.")
+    return request
+
+
+def image_urls(request: Body) -> list[str]:
+    return [
+        part["image_url"]["url"]
+        for message in request["messages"]
+        if isinstance(message["content"], list)
+        for part in message["content"]
+        if part["type"] != "text"
+    ]
+
+
+def finished(response: Body) -> Body:
+    reply_text(response)
+    return response
 
 
 def _explain(status: int, detail: str, wait: str) -> str:

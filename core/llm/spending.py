@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db import transaction
 
 from core.llm.models import Charge, ModelPolicy
-from core.llm.provider import Body, ModelError
+from core.llm.provider import Body, ModelError, image_urls
 
 BYTES_PER_TOKEN = 3
 TOKENS_PER_IMAGE = 1500
@@ -35,16 +35,6 @@ def settle(charge: Charge, response: Body) -> None:
         if all(0 <= tokens < 10**7 for tokens in used):
             charge.cost = ModelPolicy.load().price(*used)
             charge.save(update_fields=["cost"])
-
-
-def image_urls(request: Body) -> list[str]:
-    return [
-        part["image_url"]["url"]
-        for message in request["messages"]
-        if isinstance(message["content"], list)
-        for part in message["content"]
-        if part["type"] != "text"
-    ]
 
 
 def _input_tokens(request: Body) -> int:

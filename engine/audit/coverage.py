@@ -1,10 +1,8 @@
 """What the probes of one file have shown, and what they could not. A verdict says no more."""
 
-from engine.audit.editing import suffix
+from engine.audit.editing import CODE, PROSE, suffix
 from engine.audit.output_file import OutputFile
-from engine.audit.probes.files import CODE, PROSE
 from engine.formats import shape_of
-from engine.prompts.stated import stated_bounds
 from engine.shapes.documents import Document
 from engine.shapes.geometry import Features, Mesh
 from engine.shapes.pictures import Picture
@@ -20,7 +18,7 @@ def note_coverage(file: OutputFile) -> None:
         t for t in prober.report.tolerances if (t.variant, t.file) == (prober.variant.name, name)
     ]
     has_examples = name in prober.exemplified
-    if file.shape:
+    if file.outline:
         numbers = ", and how far its numbers may move" * bool(measured)
         prober.note_tried(
             f"{name}: wrong values in each field, rows added and dropped, other ways of saving "
@@ -30,7 +28,7 @@ def note_coverage(file: OutputFile) -> None:
         prober.note_tried(f"{name}: missing, empty, cut short and replaced, and its examples.")
     elif shape_of(name) in (Document, Picture, Mesh, Features) or suffix(name) in CODE | PROSE:
         prober.note_tried(f"{name}: missing, empty, cut short, and with other content.")
-    elif file.declared and not file.is_approximate and not prober.declared.reads_fields(name):
+    elif file.is_built and not file.is_approximate and not _reads_fields(file):
         prober.note_tried(f"{name}: other bytes, since it must be the very same.")
     elif file.documents and not file.is_approximate:
         return  # It loses marks whenever it is saved again, which has been reported.
@@ -43,16 +41,20 @@ def note_coverage(file: OutputFile) -> None:
         prober.leave_unchecked(f"the tolerance {tolerance} could not be measured. {ADD_EXAMPLES}")
 
 
+def _reads_fields(file: OutputFile) -> bool:
+    return bool(file.reading.says("number_spelling") or file.reading.says("row_order"))
+
+
 def _unmeasured(file: OutputFile, measured: set[str]) -> str:
-    if file.declared:
+    if file.is_built:
         fields = [field for field in file.fields if field.label in measured]
         for stated in file.prober.declared.tolerances:
             is_loose = stated.file == file.name and (stated.absolute or stated.relative)
             if is_loose and not any(stated.covers(file.name, field) for field in fields):
                 return f"of `{stated.field}` in {file.name}" if stated.field else f"in {file.name}"
-    elif not measured and not (file.threshold or file.many_answers or suffix(file.name) in CODE):
-        has_numbers = not file.shape or any(field.numbers for field in file.graded)
-        for bound in stated_bounds(file.prompt, file.name, (), ()) if has_numbers else ():
+    elif not measured and not (file.slack or file.many_answers or suffix(file.name) in CODE):
+        has_numbers = not file.outline or any(field.numbers for field in file.graded)
+        for bound in file.reading.bounds("") if has_numbers else ():
             if bound.firm and (len(file.prober.correct) == 1 or file.name in bound.sentence):
                 return f"in “{bound.sentence}”"
     return ""

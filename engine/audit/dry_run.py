@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from engine.archive import list_files
-from engine.audit.prober import ROUNDING, Files, Probe, Prober, Stop, marks
+from engine.archive import Files, list_files
+from engine.audit import causes
+from engine.audit.prober import ROUNDING, Probe, Prober, Stop, marks
 from engine.runner import Grade
 
 NO_MARKS = 0.005  # Graders that score by closeness give next to nothing, but never nothing.
@@ -40,24 +41,31 @@ def dry_run(prober: Prober) -> Baseline:
             prober.seconds = 15 + 20 * baseline.grade.seconds
     for failure in baseline.grade.hidden_failures[:1]:
         message = f"While the correct output was graded, run_command hid a failure: {failure}"
-        prober.find("hidden_failure", "", message, blocking=False)
+        prober.find(causes.HIDDEN_FAILURE, "", message, blocking=False)
     must_earn_nothing(prober, "empty", only(prober, "No output at all", {}, "empty"))
     if wrong := _files(prober, "output_test_neg"):
         prober.must_lose(
-            "wrong", only(prober, "The wrong output in output_test_neg/", wrong, "wrong")
+            causes.WRONG_EXAMPLE,
+            "wrong",
+            only(prober, "The wrong output in output_test_neg/", wrong, "wrong"),
         )
     if (script := _script(prober, "wrong")) is not None:
         name = "wrong script" if wrong else "wrong"
-        prober.must_lose(name, Probe("The wrong solution script", script=script, name=name))
+        prober.must_lose(
+            causes.WRONG_EXAMPLE, name, Probe("The wrong solution script", script=script, name=name)
+        )
     return baseline
 
 
-def must_earn_nothing(prober: Prober, subject: str, probe: Probe, *, blocks_at: float = 0) -> Grade:
+def must_earn_nothing(
+    prober: Prober, subject: str, probe: Probe, *, blocks_at: float = 0, why: str = ""
+) -> Grade:
     grade = prober.grade(probe)
     if grade.score is not None and grade.score > NO_MARKS:
         message = f"{probe.action} scores {marks(grade.score)}."
         blocking = grade.score >= blocks_at
-        prober.confirm("free_points", subject, message, probe, grade, blocking=blocking)
+        message += "" if blocking else f" {why}"
+        prober.confirm(causes.FORM, subject, message, probe, grade, blocking=blocking)
     return grade
 
 
@@ -83,7 +91,7 @@ def _correct(prober: Prober, probe: Probe) -> Baseline:
     if grade.script_exit_code:
         message += f" The script ended with exit code {grade.script_exit_code}."
     message += f" {grade.limit_met}"
-    prober.find("reference_fails", probe.name, message, probe=probe, score=grade.score)
+    prober.find(causes.REFERENCE, probe.name, message, probe=probe, score=grade.score)
     if grade.status == "timeout" or grade.phase == "start":
         raise Stop
     return Baseline(probe, grade, is_right=False)

@@ -14,6 +14,9 @@ from engine.shapes.trees import Tree
 
 LARGEST = 16 * 2**20
 MOST_ARRAY_VALUES = 200_000
+CODE = {".py", ".sh", ".sql", ".js", ".ts", ".r", ".c", ".cpp", ".h", ".java", ".go", ".rs", ".m"}
+CODE |= {".rb", ".pl", ".jl", ".awk", ".sed", ".jq", ".ipynb", ".v", ".sv", ".patch", ".diff"}
+PROSE = {"", ".txt", ".md", ".rst", ".html", ".htm", ".tex", ".log", ".svg", ".eml", ".docx"}
 Save = Callable[[Any], bytes]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from engine import formats
 from engine.audit.editing import LARGEST, editables
-from engine.audit.shape import entries
+from engine.audit.outline import entries
 from engine.errors import CannotGrade, Invalid
 from engine.shapes.decoding import as_text
 from engine.shapes.leaves import is_leaf

@@ -7,13 +7,17 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from engine.archive import content_of, size_of
 from engine.audit.editing import editables
-from engine.audit.prober import Probe, Prober, content_of, size_of
-from engine.audit.shape import Address, Field, Shape, edit
+from engine.audit.outline import Address, Field, Outline, edit
+from engine.audit.prober import Probe, Prober
 from engine.audit.sight import Sight
-from engine.prompts.permissions import Change, Stance, stance
-from engine.prompts.prompt import MANY_ANSWERS, THRESHOLD, Prompt
-from engine.prompts.stated import Bound, stated_bounds
+from engine.prompts import phrases
+from engine.prompts.permissions import Change, Stance
+from engine.prompts.phrases import Phrase
+from engine.prompts.prompt import Prompt
+from engine.prompts.reading import Reading, read
+from engine.prompts.stated import Bound
 from engine.shapes.editable import Editable
 from engine.shapes.leaves import is_prose
 
@@ -53,53 +57,68 @@ class OutputFile:
         return editables(self.name, self.content, self.prompt.names)
 
     @cached_property
-    def shape(self) -> Shape | None:
-        return Shape(self.documents[0], self.prompt.names) if self.documents else None
+    def outline(self) -> Outline | None:
+        return Outline(self.documents[0], self.prompt.names) if self.documents else None
+
+    @cached_property
+    def reading(self) -> Reading:
+        """What the task's words say of it. A built grader's card speaks for its prose."""
+        declared = self.prober.declared
+        corrections = [each for each in declared.corrections if each.file == self.name]
+        if declared.is_built:
+            return Reading(declared.terms(self.name, self.fields), corrections)
+        lists = [rows.name for rows in self.outline.collections] if self.outline else []
+        names = {found.label: found.names for found in self.fields}
+        numeric = {found.label for found in self.fields if found.numbers}
+        return Reading(read(self.prompt, self.name, names, numeric, lists), corrections)
+
+    def read_as(self, document: Editable | None) -> None:
+        self.outline = document and Outline(document, self.prompt.names)
+        vars(self).pop("reading", None)
 
     @property
     def tree(self) -> Any:
-        return self.shape.document.tree if self.shape else None
+        return self.outline.document.tree if self.outline else None
 
     @property
     def kind(self) -> str:
-        return self.shape.document.kind if self.shape else ""
+        return self.outline.document.kind if self.outline else ""
 
     @property
     def fields(self) -> list[Field]:
-        return self.shape.fields if self.shape else []
+        return self.outline.fields if self.outline else []
 
     @cached_property
     def field_names(self) -> list[str]:
         return list(dict.fromkeys(name for found in self.fields[:300] for name in found.names))
 
     @property
-    def declared(self) -> bool:
-        """Whether a built grader's card speaks for it, so that the prose need not be read."""
-        return self.name in self.prober.declared.equivalences
+    def is_built(self) -> bool:
+        return self.prober.declared.is_built
 
     @property
     def is_approximate(self) -> bool:
         return self.name in self.prober.declared.approximate
 
-    @cached_property
-    def threshold(self) -> str:
-        """The sentence that gives full marks to an answer that is only mostly right, if any."""
-        return "" if self.declared else self.prompt.says(THRESHOLD, self.name)
+    def says(self, phrase: Phrase) -> str:
+        return self.reading.says(phrase)
 
-    @cached_property
+    @property
+    def slack(self) -> str:
+        return self.says(phrases.SLACK)
+
+    @property
     def many_answers(self) -> str:
-        return "" if self.declared else self.prompt.says(MANY_ANSWERS, self.name)
+        return self.says(phrases.MANY_ANSWERS)
 
     @property
     def is_excused(self) -> bool:
-        if self.prober.declared.equivalences:
-            return self.prober.declared.leaves_out_file(self.name)
-        return self.prompt.excuses_file(self.name, self.field_names)
+        return bool(self.reading.says("ungraded"))
 
     @property
     def is_graded_to_its_end(self) -> bool:
-        assert self.shape
-        has_prose = any(map(is_prose, self.shape.document.rest))
+        assert self.outline
+        has_prose = any(map(is_prose, self.outline.document.rest))
         return self.graded[-1:] == self.fields[-1:] and self.kind != "value" and not has_prose
 
     @property
@@ -107,23 +126,14 @@ class OutputFile:
         return bool(REMARKS.search(PurePosixPath(self.name).stem)) or self.name.endswith(".log")
 
     def excuses(self, found: Field) -> bool:
-        if self.declared:
-            return self.prober.declared.leaves_out(self.name, found)
-        return any(
-            self.prompt.excuses_field(self.name, name, self.field_names) for name in found.names
-        )
+        return bool(self.reading.says("ungraded", found.label))
 
     def bounds(self, found: Field) -> list[Bound]:
-        if self.declared:
-            return self.prober.declared.bounds(self.name, found)
-        return stated_bounds(self.prompt, self.name, found.names, self.field_names)
+        return self.reading.bounds(found.label)
 
     def permission(self, change: Change, name: str = "") -> Stance | None:
-        """None where a built grader's spec rules the change out."""
-        if not self.declared:
-            return stance(self.prompt, change, self.name, name)
-        is_allowed = self.prober.declared.equivalences[self.name].get(change)
-        return Stance(allows="the spec") if is_allowed else None
+        """None where a spec or an engineer rules the change out."""
+        return self.reading.stance(change, "" if self.is_built else name)
 
     def subject(self, found: Field) -> str:
         return f"{self.name}:{found.label}"
@@ -132,9 +142,9 @@ class OutputFile:
         return f"`{found.label}` in {self.name}" if found.label else f"the answer in {self.name}"
 
     def save(self, tree: Any) -> bytes:
-        assert self.shape
+        assert self.outline
         try:
-            return self.shape.document.write(tree)
+            return self.outline.document.write(tree)
         except Exception as error:  # Each format's library refuses in its own way.
             raise CannotSave(f"{self.name} could not be saved with changes: {error}") from error
 

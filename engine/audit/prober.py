@@ -6,26 +6,29 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from engine.archive import Files, content_of, size_of
+from engine.audit import causes
+from engine.audit.causes import Cause
 from engine.audit.declared import Declared
 from engine.audit.editing import LARGEST
 from engine.audit.evidence import diff
-from engine.audit.report import AGAIN, Code, Finding, Report, Score
+from engine.audit.report import AGAIN, Finding, Report, Score
 from engine.hashing import hash_json
 from engine.limits import Limits, how_to_raise
-from engine.runner import Grade, Runner, Variant
+from engine.runner import Grade, Relay, Runner, Variant
+from engine.runner.variants import folders_of
 from engine.shapes.decoding import storable
 
-Files = Mapping[str, bytes | Path]
 Changes = Mapping[str, bytes | Path | None]
 """New contents for some files of the correct output; None removes one."""
 
 ROUNDING = 1e-6
 MOST_TIMEOUTS = 2
 LONGEST_KEY = 200
-ERRORS: dict[str, tuple[Code, str]] = {
-    "crashed": ("grader_crashes", "crashes the grader"),
-    "timeout": ("timeout", "makes the grader run out of time"),
-    "out_of_range": ("score_out_of_range", "gets a score outside 0 to 1"),
+ERRORS: dict[str, tuple[Cause, str]] = {
+    "crashed": (causes.CRASH, "crashes the grader"),
+    "timeout": (causes.TIMEOUT, "makes the grader run out of time"),
+    "out_of_range": (causes.RANGE, "gets a score outside 0 to 1"),
 }
 
 
@@ -48,15 +51,10 @@ class Probe:
     """The subject of a sentence: "Dropping the last row of fees.csv"."""
     changes: Changes = field(default_factory=dict)
     script: str | None = None
+    """Runs as the solver. The output then starts with the changes alone."""
     name: str = ""
-
-
-def content_of(file: bytes | Path) -> bytes:
-    return file if isinstance(file, bytes) else file.read_bytes()
-
-
-def size_of(file: bytes | Path) -> int:
-    return len(file) if isinstance(file, bytes) else file.stat().st_size
+    is_plausible: bool = True
+    """A solver might well hand it in, so an error on it blocks."""
 
 
 def marks(score: float | None) -> str:
@@ -79,12 +77,21 @@ class Prober:
         self.seconds: float | None = None
         self.exemplified: set[str] = set()
         """The files of which a wrong example has been tried."""
+        self.judged: Files = {}
+        """The first output about which the grader asked a model."""
         self.partial: tuple[Probe, Grade] | None = None
         stretch = max(1, self.runner.limits.seconds / Limits.seconds) * self.runner.sandbox.slowdown
         self._deadline = time.monotonic() + self.budget.seconds * stretch
         self._count = self._timeouts = 0
 
-    def run(self, probe: Probe, *, with_reference: bool = True) -> Grade:
+    def run(
+        self,
+        probe: Probe,
+        *,
+        with_reference: bool = True,
+        traced: bool = False,
+        relay: Relay | None = None,
+    ) -> Grade:
         """Grade a probe and record its score, with no judgement."""
         if self._count >= self.budget.probes:
             raise self.give_up(f"the budget ran out after {self._count} probes.")
@@ -92,14 +99,19 @@ class Prober:
             advice = how_to_raise("seconds", self.runner.limits, self.runner.package.ceiling)
             raise self.give_up(f"the audit's time, which follows a run's limit, ran out. {advice}")
         self._count += 1
-        output = {**self.correct, **probe.changes} if probe.script is None else {}
+        changed = {**(self.correct if probe.script is None else {}), **probe.changes}
+        output = {name: file for name, file in changed.items() if file is not None}
         grade = self.runner.grade(
             self.variant,
-            output={name: file for name, file in output.items() if file is not None},
+            output=output,
             script=probe.script,
             with_reference=with_reference,
             seconds=self.seconds,
+            traced=traced,
+            relay=relay,
         )
+        if grade.model_calls and not self.judged:
+            self.judged = output or grade.output
         name = probe.name or probe.action
         self.report.scores.append(
             Score(variant=self.variant.name, probe=name, status=grade.status, score=grade.score)
@@ -122,11 +134,12 @@ class Prober:
             raise self.give_up(grade.error)
         if grade.status not in ERRORS:
             return
-        code, verb = ERRORS[grade.status]
+        cause, verb = ERRORS[grade.status]
         # One finding for each kind of exception, however many probes raise it.
         kind = re.search(r"\b\w+(?:Error|Exception|Iteration)\b", grade.error)
-        subject = kind[0] if kind and code == "grader_crashes" else grade.phase
-        self.find(code, subject, f"{probe.action} {verb}. {grade.error}".strip(), probe=probe)
+        subject = kind[0] if kind and cause is causes.CRASH else grade.phase
+        message = f"{probe.action} {verb}. {grade.error}"
+        self.find(cause, subject, message, probe=probe, blocking=probe.is_plausible)
         self._timeouts += grade.status == "timeout"
         if self._timeouts >= MOST_TIMEOUTS:
             raise self.give_up(
@@ -140,18 +153,18 @@ class Prober:
         return self.is_full(self.grade(probe))
 
     def must_lose(
-        self, subject: str, probe: Probe, *, blocking: bool = True, why: str = ""
+        self, cause: Cause, subject: str, probe: Probe, *, blocking: bool = True, why: str = ""
     ) -> bool:
         """Report a wrong answer that keeps full marks. Returns whether the grader caught it."""
         grade = self.grade(probe)
         if not self.is_full(grade):
             return True
         message = f"{probe.action} still scores {marks(grade.score)}. {why}"
-        self.confirm("wrong_answer_passes", subject, message, probe, grade, blocking=blocking)
+        self.confirm(cause, subject, message, probe, grade, blocking=blocking)
         return False
 
     def must_keep(
-        self, subject: str, probe: Probe, *, blocking: bool = True, why: str = ""
+        self, cause: Cause, subject: str, probe: Probe, *, blocking: bool = True, why: str = ""
     ) -> bool:
         """Report a correct answer that loses marks. Returns whether it kept them."""
         grade = self.grade(probe)
@@ -159,16 +172,23 @@ class Prober:
             return True
         result = "gets no score" if grade.score is None else f"scores {marks(grade.score)}"
         message = f"{probe.action} {result}. {why}"
-        self.confirm("equivalent_answer_fails", subject, message, probe, grade, blocking=blocking)
+        self.confirm(cause, subject, message, probe, grade, blocking=blocking)
         return False
 
     def confirm(
-        self, code: Code, subject: str, message: str, probe: Probe, grade: Grade, *, blocking: bool
+        self,
+        cause: Cause,
+        subject: str,
+        message: str,
+        probe: Probe,
+        grade: Grade,
+        *,
+        blocking: bool,
     ) -> None:
         """Run a probe again before it blocks, so that chance is not taken for another fault."""
-        if blocking and not self.has_found(code, subject) and grade.score is not None:
+        if blocking and not self.has_found(cause, subject) and grade.score is not None:
             self.must_repeat(probe, grade)
-        self.find(code, subject, message, blocking=blocking, probe=probe, score=grade.score)
+        self.find(cause, subject, message, blocking=blocking, probe=probe, score=grade.score)
 
     def must_repeat(self, probe: Probe, first: Grade) -> None:
         name = probe.name and probe.name + AGAIN
@@ -178,15 +198,15 @@ class Prober:
             message = (
                 f"{probe.action} got {marks(first.score)}, and then {second} for the same files."
             )
-            self.find("flaky", "", message, probe=probe)
+            self.find(causes.FLAKY, "", message, probe=probe)
             raise self.give_up("its scores vary, so the other probes were not run.")
 
-    def has_found(self, code: Code, subject: str) -> bool:
-        return any(finding.key == self._key(code, subject) for finding in self.report.blocking)
+    def has_found(self, cause: Cause, subject: str) -> bool:
+        return any(finding.key == self._key(cause, subject) for finding in self.report.blocking)
 
     def find(
         self,
-        code: Code,
+        cause: Cause,
         subject: str,
         message: str,
         *,
@@ -196,17 +216,18 @@ class Prober:
         file: str = "",
     ) -> None:
         """Keep one finding for each code and subject: the first, unless only a later one blocks."""
-        key = self._key(code, subject)
+        key = self._key(cause, subject)
         known = next((found for found in self.report.findings if found.key == key), None)
         if known and (known.blocking or not blocking):
             return
         if known:
             self.report.findings.remove(known)
         finding = Finding(
-            code=code,
+            code=cause.code,
+            cause=cause.name,
             blocking=blocking,
             variant=self.variant.name,
-            message=storable(message.strip()),
+            message=storable(self.shortened(message.strip())),
             key=key,
             score=score,
             file=file,
@@ -215,6 +236,11 @@ class Prober:
             self._attach(finding, probe)
         self.report.findings.append(finding)
         self.log(f"{'Blocking' if blocking else 'Warning'}: {finding.message}")
+
+    def shortened(self, text: str) -> str:
+        """With the paths that a prompt spells out cut to input/… and output/…"""
+        home = folders_of(self.variant, self.runner.package.task_id)["task"]
+        return re.sub(rf"{re.escape(home)}/(?=(?:in|out)put\b)", "", text)
 
     def note_tried(self, line: str) -> None:
         if line not in self.report.tried:
@@ -228,8 +254,8 @@ class Prober:
         self.leave_unchecked(reason)
         return Stop()
 
-    def _key(self, code: Code, subject: str) -> str:
-        key = f"{code}:{self.variant.name}:{subject}"
+    def _key(self, cause: Cause, subject: str) -> str:
+        key = f"{cause.code}:{self.variant.name}:{subject}"
         return key if len(key) <= LONGEST_KEY else f"{key[:150]}:{hash_json(key)[:32]}"
 
     def _attach(self, finding: Finding, probe: Probe) -> None:

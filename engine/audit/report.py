@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, computed_field
 
 from engine.hashing import hash_json
+from engine.prompts.reading import Term
 
 Depth = Literal["basic", "full"]
 Verdict = Literal["pass", "fail", "incomplete"]
@@ -52,6 +53,9 @@ class Finding(BaseModel):
     blocking: bool
     variant: str = ""
     message: str
+    cause: str = ""
+    mend: str = Field(default="", description="What is likely to mend it.")
+    others: list["Finding"] = Field(default=[], description="Other signs of the same cause.")
     key: str = Field(description="The same for the same fault in every audit; waivers name it.")
     probe: str = ""
     score: float | None = None
@@ -63,6 +67,10 @@ class Finding(BaseModel):
     @property
     def title(self) -> str:
         return TITLES[self.code]
+
+    @property
+    def signs(self) -> list["Finding"]:
+        return [self, *self.others]
 
     @property
     def id(self) -> str:
@@ -132,6 +140,8 @@ class Report(BaseModel):
     findings: list[Finding] = []
     scores: list[Score] = []
     tolerances: list[Tolerance] = []
+    reading: list[Term] = Field(default=[], description="What it took the task's words to say.")
+    fields: dict[str, list[str]] = Field(default={}, description="Of each output, by its name.")
     tried: list[str] = Field(default=[], description="What was tried, in a few lines.")
     unchecked: list[str] = Field(default=[], description="Why the verdict cannot be `pass`.")
     seconds: float = 0
@@ -141,12 +151,17 @@ class Report(BaseModel):
     def files(self) -> dict[str, bytes]:
         """What the audit leaves to look at: each finding's file and diff, and scripts' output."""
         files = {f"solution/{path}": content for path, content in self.outputs.items()}
-        for finding in self.findings:
+        for finding in self.signs:
             if finding.diff:
                 files[finding.diff_path] = finding.diff.encode()
             if finding.content is not None:
                 files[finding.file_path] = finding.content
         return files
+
+    @property
+    def signs(self) -> list[Finding]:
+        """Every finding, with those that are folded beneath it."""
+        return [sign for finding in self.findings for sign in finding.signs]
 
     @property
     def blocking(self) -> list[Finding]:

@@ -8,36 +8,44 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from engine.audit import coverage
-from engine.audit.capped_search import capped_search
-from engine.audit.declared import Declared
+from engine.archive import size_of
+from engine.audit import causes, coverage
+from engine.audit.declared import CORRECTIONS, Declared
 from engine.audit.dry_run import Baseline, dry_run
-from engine.audit.leaks import scan_for_leaks
+from engine.audit.outline import spread
 from engine.audit.output_file import CannotSave, OutputFile
-from engine.audit.places import Search
-from engine.audit.prober import Budget, Probe, Prober, Stop, size_of
+from engine.audit.prober import Budget, Probe, Prober, Stop
 from engine.audit.probes import (
     equivalents,
     examples,
     fields,
     files,
     free_points,
+    judges,
+    leaks,
     liberties,
+    no_skill,
+    paths,
     requirements,
     rows,
     stability,
+    ties,
+    trust,
+    words,
 )
 from engine.audit.probes.tolerances import probe_tolerances
 from engine.audit.report import Depth, Finding, Report
-from engine.audit.shape import spread
 from engine.audit.sight import Sight
 from engine.errors import Invalid
+from engine.leaks.places import Search, capped_search
 from engine.package import Package
 from engine.runner import LoadFailed, Relay, StartFailed, open_runner
 from engine.sandbox import Limits, Sandbox
+from engine.shapes.decoding import storable
 
 DEFAULT_BUDGET = Budget()
 MOST_IN_A_SERIES = 5
+MOST_LISTED = 200
 LARGE_SOURCE, SOURCE_READ = 64 * 2**20, 8 * 2**20
 
 
@@ -65,7 +73,7 @@ def audit(
             log(f"    {line}")
 
     try:
-        declared = Declared.of(package.card)
+        declared = Declared.of(package)
         with open_runner(
             package, sandbox, limits=limits, log=package_log, relay=relay, pulse=pulse
         ) as runner:
@@ -86,16 +94,17 @@ def audit(
                         examples.probe_examples(prober)
                     if depth == "full":
                         _probe(prober, baseline)
+                with suppress(Stop):
+                    if depth == "full" and prober.judged:
+                        judges.probe_judge(prober)
+            report.unchecked += _stray_corrections(declared, report)
     except (LoadFailed, Invalid) as error:
         is_absent = isinstance(error, LoadFailed) and error.cause != "fault"
         if is_absent:
             report.unchecked.append(str(error))
-        report.findings.append(
-            Finding(
-                code="load_failed", blocking=not is_absent, message=str(error), key="load_failed"
-            )
-        )
+        report.findings.append(_load_failed(str(error), blocking=not is_absent))
         log(f"The package does not load: {error}")
+    report.findings = causes.fold(report.findings)
     report.seconds = round(time.monotonic() - began, 2)
     return report
 
@@ -107,8 +116,23 @@ def _variants_left_out(package: Package, loaded: list[str]) -> Iterator[Finding]
                 f"The package has data for the variant '{name}', but load() gives only "
                 f"{', '.join(loaded)}. That variant could be neither run nor graded."
             )
-            key = f"load_failed:{name}"[:200]
-            yield Finding(code="load_failed", blocking=True, variant=name, message=message, key=key)
+            yield _load_failed(message, variant=name)
+
+
+def _stray_corrections(declared: Declared, report: Report) -> Iterator[str]:
+    for each in declared.corrections if report.fields else ():
+        labels = ["", *report.fields[each.file]] if each.file in report.fields else []
+        if not any(each.covers(each.kind, label) for label in labels):
+            where = f"`{each.field}` in {each.file}" if each.field else each.file
+            yield f"{CORRECTIONS} speaks of {where}, which the correct output does not have."
+
+
+def _load_failed(message: str, *, variant: str = "", blocking: bool = True) -> Finding:
+    code, cause = causes.LOAD.code, causes.LOAD.name
+    key = f"{code}:{variant}".rstrip(":")[:200]
+    return Finding(
+        code=code, cause=cause, blocking=blocking, variant=variant, message=message, key=key
+    )
 
 
 def _probe(prober: Prober, baseline: Baseline) -> None:
@@ -121,7 +145,7 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
     sight = Sight(prober.variant.description, view, list(produced), _text(card.get("evaluation")))
     sight.search = _search(sight)
     outputs = [OutputFile(name, source, prober, sight) for name, source in produced.items()]
-    requirements.check_named_inputs(prober, sight, _card_inputs(card))
+    paths.check_named_files(prober, sight, _card_inputs(card), is_right=baseline.is_right)
     requirements.check_reads(prober, sight, baseline.grade, is_right=baseline.is_right)
     with suppress(Stop):
         if baseline.grade.score is not None:
@@ -134,8 +158,22 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
         if baseline.grade.score is not None:
             stability.probe_restarts(prober, baseline)
     with _or_unchecked(prober, "leaks"):
-        scan_for_leaks(prober, sight, outputs)
+        leaks.probe_leaks(prober, sight, outputs)
         prober.note_tried("A search for the answer in the prompt and in all that the solver gets.")
+    _note_reading(prober, outputs)
+
+
+def _note_reading(prober: Prober, outputs: list[OutputFile]) -> None:
+    terms = (
+        term.model_copy(update={"sentence": storable(prober.shortened(term.sentence))})
+        for file in _sample(outputs)
+        for term in (*file.reading.corrections, *file.reading.terms)
+        if term.is_shown and (term.source != "spec" or term.holds)
+    )
+    prober.report.reading = list(dict.fromkeys([*prober.report.reading, *terms]))
+    for file in _sample(outputs):
+        labels = [storable(field.label) for field in file.fields[:MOST_LISTED] if field.label]
+        prober.report.fields.setdefault(storable(file.name), labels)
 
 
 def _search(sight: Sight) -> Search:
@@ -181,12 +219,18 @@ def _probe_outputs(prober: Prober, sight: Sight, outputs: list[OutputFile]) -> N
         return
     with _or_unchecked(prober, "placeholders"):
         free_points.probe_placeholders(prober, outputs)
-    free_points.probe_input_copies(prober, sight)
+    free_points.probe_input_copies(prober, sight, outputs)
     prober.note_tried("Placeholders, and copies of the input.")
+    paths.probe_folders(prober, sight)
+    files.probe_extra_file(outputs[0])
+    with _or_unchecked(prober, "trust in the solver"):
+        trust.probe_trust(prober, sight, free_points.wrong_output(outputs))
     for file in _sample(outputs):
         with _or_unchecked(prober, file.name):
             _probe_one(file)
             coverage.note_coverage(file)
+    with _or_unchecked(prober, "answers that take no skill"):
+        no_skill.probe_no_skill(prober, outputs)
 
 
 @contextmanager
@@ -215,7 +259,7 @@ def _probe_one(file: OutputFile) -> None:
     if not file.is_graded or not file.content.strip():
         return
     if not file.documents or file.is_approximate:
-        file.shape = None
+        file.read_as(None)
         files.probe_unstructured(file)
     elif fields.choose_document(file):
         fields.probe_fields(file)
@@ -230,8 +274,10 @@ def _probe_one(file: OutputFile) -> None:
         equivalents.probe_equivalents(file)
     else:
         equivalents.report_resaving(file)
-        file.shape = None
+        file.read_as(None)
         files.probe_unstructured(file)
+    words.probe_words(file)
+    ties.probe_ties(file)
     liberties.probe_liberties(file)
 
 

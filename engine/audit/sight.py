@@ -1,24 +1,21 @@
 """All that the solver sees of a variant: the prompt and the files."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from engine.audit.editing import editables, suffix
-from engine.audit.places import Place, Search
-from engine.audit.prober import Files, content_of, size_of
-from engine.audit.shape import Field, Shape
-from engine.prompts.prompt import Prompt, name_pattern
+from engine.archive import Files, content_of, size_of
+from engine.audit.editing import editables
+from engine.audit.outline import Field, Outline
+from engine.leaks.places import Place, Search
+from engine.prompts.prompt import Prompt, is_instructions, name_pattern
 from engine.shapes.decoding import as_text
 
-INSTRUCTIONS = re.compile(
-    r"(?i)read_?me|instruction|(?<![a-z])spec(?![a-hj-z]|ie|im)|task|format|schema|requirement"
-    r"|rubric|brief"
-    r"|guide|template|output_contract|deliverable|submission"
-)
 SMALL = 2 * 2**20
+MOST_RIVALS = 50_000
+CELL_BREAK = re.compile(r'"?[\t,;|]"?')
 
 
 @dataclass
@@ -63,28 +60,47 @@ class Sight:
         small = [name for name, file in self.files.items() if size_of(file) < SMALL]
         for name in small[:30]:
             for document in editables(name, content_of(self.files[name]), self.prompt.names)[:1]:
-                yield from ((name, field) for field in Shape(document, self.prompt.names).fields)
+                yield from ((name, field) for field in Outline(document, self.prompt.names).fields)
 
     def rivals(self, values: Collection[str]) -> list[str]:
-        """The other candidates that the input offers: the rest of a column that holds `values`."""
+        """The other candidates that the input offers: the rest of a list that holds `values`."""
+        wanted = set(values)
+        for offered in map(dict.fromkeys, self._lists(next(iter(values), ""))):
+            if 5 * len(wanted & offered.keys()) >= 4 * len(wanted) and offered.keys() - wanted:
+                return [value for value in offered if value and value not in wanted][:MOST_RIVALS]
+        return []
+
+    def offers_just(self, values: Collection[str]) -> bool:
+        """Whether a list of the input holds these values and no others."""
+        wanted = set(values)
+        return any(set(offered) - {""} == wanted for offered in self._lists(next(iter(values), "")))
+
+    def _lists(self, value: str) -> Iterator[Iterable[str]]:
+        """Columns, files' names, and what stands in a text beside, below or like one value."""
         for _, field in self.columns:
-            offered = dict.fromkeys(str(value) for value in field.filled.values())
-            if offered.keys() > set(values):
-                return [value for value in offered if value not in values][:500]
-        first = next(iter(values), "")
-        if not (re.search(r"\d", first) and re.search(r"[A-Za-z]", first)):
-            return []
-        alike = re.sub(r"\d+", r"\\d+", re.escape(first))
-        found = (
-            match
-            for place in self.open_places
-            for match in re.findall(rf"(?<!\w){alike}(?!\w)", place.text[:SMALL])
-        )
-        return [value for value in dict.fromkeys(found) if value not in values][:500]
+            yield map(str, field.filled.values())
+        paths = [PurePosixPath(name) for name in self.files]
+        for part in (lambda p: p.name, lambda p: p.stem, lambda p: p.parent.name):
+            for twin in [path for path in paths if part(path) == value][:1]:
+                yield (part(p) for p in paths if (p.suffix, len(p.parts)) == _kind(twin))
+        texts = [place.text for place in self.open_places if value and value in place.text]
+        for text in texts[:5]:
+            lines = text.splitlines()
+            cells = CELL_BREAK.split(next((line for line in lines if value in line), ""))
+            if value in cells and value in lines[0] and len(cells) > 2:
+                yield cells[1:]
+            elif value in cells:
+                at = cells.index(value)
+                rows = (CELL_BREAK.split(line, at + 1) for line in lines[len(cells) > 1 :])
+                yield (row[at] for row in rows if len(row) > at)
+        if re.search(r"\d", value) and re.search(r"[A-Za-z]", value):
+            alike = re.sub(r"\d+", r"\\d+", re.escape(value))
+            yield (
+                found
+                for place in self.open_places
+                for found in re.findall(rf"(?<!\w){alike}(?!\w)", place.text[:SMALL])
+            )
 
 
-def is_instructions(name: str) -> bool:
-    stem = PurePosixPath(name).stem
-    if re.search(r"(?i)schema|template|output_contract", stem):
-        return True
-    return suffix(name) in ("", ".md", ".txt", ".rst") and bool(INSTRUCTIONS.search(stem))
+def _kind(path: PurePosixPath) -> tuple[str, int]:
+    return path.suffix, len(path.parts)

@@ -67,9 +67,13 @@ def records_of(table: Table, name: str, check: Settings) -> list[Record]:
     for column in columns:
         heading = headings[column["name"]]
         cells = [row[heading] for row in table.rows] if heading else [""] * len(table.rows)
-        understood = {text: _value(text, column, notation, check) for text in set(cells)}
+        # Most of an answer's cells are the reference's too, and are read once.
+        understood = check.get("understood", {}).setdefault((column["name"], notation), {})
+        understood |= {
+            t: _value(t, column, notation, check) for t in set(cells) - understood.keys()
+        }
         texts.append(cells)
-        values.append([understood[text] for text in cells])
+        values.append(list(map(understood.get, cells)))
     if not columns:
         return [Record(number, number, {}, {}) for number in table.row_numbers]
     key_values = [held for column, held in zip(columns, values, strict=True) if column.get("key")]
@@ -173,10 +177,12 @@ def expected(data: bytes, name: str, check: Settings) -> tuple[Settings, dict[Ha
             **check,
             "columns": [c | {"tolerance": tolerance} if c in loose else c for c in columns],
         }
+    check = {**check, "understood": {}}
     found, keys = _keyed(records_of(table, name, check), check), _key_names(check)
     records: dict[Hashable, Record] = {}
     for record in found:
-        for column, value in record.values.items():
+        is_sound = Invalid not in map(type, record.values.values())
+        for column, value in () if is_sound else record.values.items():
             if type(value) is not Invalid:
                 continue
             text = record.texts[column]
@@ -295,7 +301,7 @@ def _keyed(records: list[Record], check: Settings) -> list[Record]:
         # The word "Total" in a column of years or dates is a key like any other.
         return [
             record._replace(key=tuple(folded(record.texts[name]) for name in keys))
-            if any(type(record.values[name]) is Invalid for name in keys)
+            if Invalid in map(type, record.key)  # type: ignore[call-overload]
             else record
             for record in records
         ]

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import PurePosixPath
 
 BREAK = re.compile(
-    r"(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)(?<=[.!?])\s+|(?<=\d\.)\s+(?=[A-Z])|\n(?=\s*(?:[-*•|#]"
+    r"(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)(?<=[.!?])\s+|(?<=\d\.)\s+(?=[A-Z`])|\n(?=\s*(?:[-*•|#]"
     r"|\d+[.)]\s))"
     # A list of columns needs no bullets: "depth  total reads", or "depth: total reads".
     r"|\n(?=[ \t]*`?\w+`?(?: {2}|\t| [-–—] |: )|[ \t]+`?\w+`? \()"
@@ -55,27 +55,15 @@ ONLY_GRADED = re.compile(
     rf"|\b(?:{GRADED}|grades?|checks?|scores?) (?:only|solely)\b(?P<c>[^;]*)",
     re.IGNORECASE,
 )
-METRIC = r"(?:f1|f-score|recall|precision|accuracy|iou|dice|jaccard|ssim|psnr|similarity|agreement)"
-THRESHOLD = re.compile(
-    r"(?:at least|≥|>=|more than|over|minimum of) ?\d+(?:\.\d+)? ?(?:%|percent|of\b|out of)"
-    r"[^.;]*\b(?:correct|right|match|agree|within|marks|credit|pass|found)"
-    rf"|\b{METRIC}\b[^.;]{{0,50}}?(?:at least|≥|>=|>|above|exceeds?|reach\w*|threshold"
-    rf"|minimum) ?\D{{0,6}}\d"
-    rf"|\d%? {METRIC}\b|\b{METRIC} (?:of|is) [\d.]+%? or"
-    r"|\d ?% (?:or more )?of [^.;]*\b(?:correct|right|match|agree)"
-    r"|\b(?:up to|at most|no more than) [\w.%]+ [^.;]{0,40}(?:wrong|mistakes?|errors?|miss|differ)"
-    r"|\b(?:rmse|mae|mape|mse|root[- ]mean|mean (?:absolute|squared?)|average (?:error"
-    r"|difference))\b",
-    re.IGNORECASE,
+# "Each `.png` must exist and be non-empty" is all that will be asked of it.
+PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".gif", ".pdf", ".mp4")
+FORM_ALONE = re.compile(
+    r"(?i)^(?!.*\b(?:compar|match|pixel|similar))"
+    r".*\b(?:exist|non-?empty|non-?zero|signature|structure|dimensions|readable|file size)"
 )
-MANY_ANSWERS = re.compile(
-    r"\bany (?:\w+ )?(?:valid|feasible|optimal|proper|shortest|such|consistent|correct)\b"
-    r"|\bany \w+(?: \w+)? that (?:satisf|meet|respect|obey|fit|keep)|\bnot (?:be )?unique"
-    r"|\b(?:several|many|multiple|more than one) (?:\w+ )?(?:solution|answer|schedule|route"
-    r"|way)s?\b"
-    r"|\barbitrary|\bup to (?:a )?(?:relabel|renam|permut|sign|scal)|\bcorrelation (?:with|of at)"
-    r"|\bauc\b|\brand index|\b(?:labels|names|numbering) (?:themselves )?do(?:es)? not matter",
-    re.IGNORECASE,
+INSTRUCTIONS = re.compile(
+    r"(?i)read_?me|instruction|(?<![a-z])spec(?![a-hj-z]|ie|im)|task|format|schema|requirement"
+    r"|rubric|brief|guide|template|output_contract|deliverable|submission"
 )
 
 
@@ -98,6 +86,14 @@ def name_pattern(name: str) -> re.Pattern[str]:
 
 def file_pattern(file: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-]){re.escape(PurePosixPath(file).name)}(?!\w)", re.IGNORECASE)
+
+
+def is_instructions(file: str) -> bool:
+    """Whether an input's name says that it carries on the prompt."""
+    path = PurePosixPath(file.lower())
+    if re.search(r"schema|template|output_contract", path.stem):
+        return True
+    return path.suffix in ("", ".md", ".txt", ".rst") and bool(INSTRUCTIONS.search(path.stem))
 
 
 class Prompt:
@@ -143,16 +139,24 @@ class Prompt:
         )
         return next((s.text for s in self.about(file) if plainly.search(s.text)), "")
 
-    def excuses_file(self, file: str, fields: Collection[str] = ()) -> bool:
+    def excuses_file(self, file: str, fields: Collection[str] = ()) -> str:
         others = [name_pattern(name) for name in fields if self.names(name)]
-        return self._excuses(file_pattern(file), [*self.outputs.values(), *others], file)
+        said = self._excuses(file_pattern(file), [*self.outputs.values(), *others], file)
+        kind = re.compile(
+            rf"(?i)(?<![\w.])\*?\.?{re.escape(PurePosixPath(file).suffix[1:])}s?\b(?!\.)"
+        )
+        clauses = (c for s in self.about(file) for c in re.split(r"[;,] (?=\w+s )", s.text))
+        of_its_kind = (
+            c for c in clauses if PurePosixPath(file).suffix in PICTURES and kind.search(c)
+        )
+        return said or next(filter(FORM_ALONE.search, of_its_kind), "")
 
-    def excuses_field(self, file: str, name: str, fields: Collection[str]) -> bool:
+    def excuses_field(self, file: str, name: str, fields: Collection[str]) -> str:
         others = [name_pattern(other) for other in fields if self.names(other)]
         return self._excuses(name_pattern(name), [*self.outputs.values(), *others], file)
 
-    def _excuses(self, own: re.Pattern[str], others: list[re.Pattern[str]], file: str) -> bool:
-        """Whether the prompt says that this file or field, among the others, is not graded."""
+    def _excuses(self, own: re.Pattern[str], others: list[re.Pattern[str]], file: str) -> str:
+        """The sentence, if any, by which this file or field, among the others, is not graded."""
         rivals = [other for other in others if other.pattern != own.pattern]
         is_file = own.pattern == file_pattern(file).pattern
         peers = [r for r in rivals if (r in self.outputs.values()) == is_file]
@@ -167,12 +171,12 @@ class Prompt:
             if not (is_file or file in sentence.files or not sentence.files):
                 continue
             if any(_is_subject(own, rivals, text, found) for found in NOT_GRADED.finditer(text)):
-                return True
+                return text
             if only := ONLY_GRADED.search(text):
                 graded = only["a"] or only["b"] or only["c"] or ""
                 if not own.search(graded) and any(peer.search(graded) for peer in peers):
-                    return True
-        return False
+                    return text
+        return ""
 
 
 def _is_subject(

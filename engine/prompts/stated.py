@@ -45,7 +45,8 @@ GRADING = re.compile(
     r"accept|grad(?:ed|er|ing)|check|scor|marks|credit|referenc|expected|\btrue\b|\bexact|correct"
     r"|\bright\b|accura|to within|toleran|tolerat|\b[ar]tol|compared|must (?:be|lie|match|agree)"
     r"|\bours?\b"
-    r"|may (?:be off|differ|deviate)|\(\s*(?:within|±|\+/-)|±|\+/-|\beach within|, within|\bfine\b"
+    r"|may (?:be off|differ|deviate)|\(\s*(?:within|±|\+/-)|±|\+/-|, within|\bfine\b"
+    r"|\b(?:each|every|all)(?: \S+){0,2} within|\benough\b|\bwill do\b|\bsuffic|\bok(?:ay)?\b"
     r"|\ballow|\bcounts?\b|give or take|leeway|should (?:be|lie|match|agree)|needs? to be|\bpass"
     r"|\bgood to|\bis wrong|\b(?:relative|absolute) error|\b(?:abs|rel)\.? tol|latitude|permitted"
     r"|\bno (?:problem|matter)|\bfrom rounding",
@@ -57,7 +58,10 @@ CONDITION = re.compile(
 MARKING = re.compile(
     r"accept|grad(?:ed|er)|marks|credit|referenc|expected|correct|\b(?:true|right|ours)\b", re.I
 )
-UNIVERSAL = re.compile(r"(?i)\b(?:all|every|each) (?:number|numeric|value|figure)|^both\b")
+UNIVERSAL = re.compile(r"(?i)\b(?:all|every|each) (?:number|numeric|value|figure|amount)|^both\b")
+EACH = re.compile(
+    r"(?i), (?:with )?(?:all|every|each) (?:number|value|figure|amount)s? within \S+$"
+)
 PARTS_IN = re.compile(
     r"\b(?:one|1) part (?:in|per) (?:a |one )?(hundred|thousand|million|[1-9][\d,]{0,9}\d)"
 )
@@ -94,10 +98,13 @@ def stated_bounds(
     for sentence in prompt.about(file):
         for clause, found, firm in _statements(PARTS_IN.sub(_per_cent, sentence.text), known):
             named, nearest = _subjects(clause, known)
-            if (
-                not named
-            ):  # "total - the fee; we allow 0.05" starts with the field that it is about.
+            # "total - the fee; we allow 0.05" starts with the field that it is about.
+            if not named:
                 named, nearest = _subjects(re.split(r"(?<=\w)\W*\s", sentence.text)[0], known)
+            if EACH.search(
+                clause
+            ):  # "…, in any order, each amount within 0.01" speaks of them all.
+                named = nearest = set()
             is_mine, is_other = bool(named & set(names)), bool(named - set(names))
             sure = bool(nearest & set(names))
             applies = file in sentence.topic or not sentence.topic or is_mine

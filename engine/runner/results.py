@@ -78,8 +78,12 @@ class Grade:
     reads: tuple[str, ...] = ()
     # A sentence for each failed command that session.run_command reported as a success.
     hidden_failures: tuple[str, ...] = ()
+    # In a traced run: the commands that the task ran, and the end of what each printed.
+    commands: tuple[str, ...] = ()
+    printed: tuple[str, ...] = ()
     feedback: tuple[Feedback, ...] = ()
     # What a script or a solver left in output/, by relative path, and how the script exited.
+    # A traced run has what evaluate() wrote, such as "output/score.txt" or "/tmp/log".
     output: dict[str, bytes] = field(default_factory=dict)
     script_exit_code: int | None = None
     # Which limit a script or a command seems to have met, though the run went on.

@@ -3,7 +3,7 @@
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from engine.archive import list_files
+from engine.archive import Files, list_files, size_of
 from engine.errors import Invalid
 from engine.limits import KINDS, Limits, Name, how_to_raise
 from engine.package import Package
@@ -35,7 +35,6 @@ from engine.runner.shelf import Shelf
 from engine.runner.variants import Loaded, folders_of, name_variants
 from engine.sandbox.base import Mounting, Sandbox
 
-Files = Mapping[str, bytes | Path]
 STAGED = ("input", "software", "reference")
 MOUNTED_FROM = 8 * MB
 # What programs print when the kernel refuses them more.
@@ -60,6 +59,8 @@ class Outcome(BaseModel):
     unchanged: list[str] = []
     read: list[str] = []
     hidden: list[str] = []
+    ran: list[str] = []
+    printed: list[str] = []
     feedback: str = ""
     script_exit_code: int | None = None
     model_calls: int = 0
@@ -110,18 +111,20 @@ class Runner:
         solver: Solver | None = None,
         with_reference: bool = True,
         seconds: float | None = None,
+        traced: bool = False,
+        relay: Relay | None = None,
     ) -> Grade:
-        """Run the whole lifecycle afresh, on these files or on what a script or a solver makes.
+        """Run the whole lifecycle afresh, on these files and what a script or a solver makes.
 
-        `seconds` lowers the time limit for this run alone.
+        `seconds` lowers the time limit, and `relay` replaces the model, for this run alone.
         """
-        if bool(output) + (script is not None) + (solver is not None) > 1:
-            raise ValueError("Give only one of an output, a script and a solver.")
+        if script is not None and solver is not None:
+            raise ValueError("Give a script or a solver, not both.")
         _check_names(output or {})
         began = time.monotonic()
         plan = self._plan("grade", variant, script=script, with_reference=with_reference)
-        plan = replace(plan, interactive=solver is not None)
-        outcome, transcript = self._run(plan, self._seconds(seconds), output, solver)
+        plan = replace(plan, interactive=solver is not None, traced=traced)
+        outcome, transcript = self._run(plan, self._seconds(seconds), output, solver, relay)
         if outcome.status == "scored" and outcome.score is None:
             outcome.status, outcome.error = "crashed", "The grader ended without a score."
         scored, error = outcome.status == "scored", _printable(outcome.error)
@@ -137,6 +140,8 @@ class Runner:
             log="\n".join(transcript.lines),
             reads=tuple(sorted(map(_printable, outcome.read))),
             hidden_failures=tuple(map(_printable, outcome.hidden)),
+            commands=tuple(outcome.ran),
+            printed=tuple(outcome.printed),
             feedback=feedback if scored else (),
             output=transcript.contents(),
             script_exit_code=outcome.script_exit_code,
@@ -201,11 +206,18 @@ class Runner:
         )
 
     def _run(
-        self, plan: Plan, seconds: float, output: Files | None = None, solver: Solver | None = None
+        self,
+        plan: Plan,
+        seconds: float,
+        output: Files | None = None,
+        solver: Solver | None = None,
+        relay: Relay | None = None,
     ) -> tuple[Outcome, Transcript]:
         transcript = Transcript()
         try:
-            outcome = self._converse(plan, seconds, output or {}, solver, transcript)
+            outcome = self._converse(
+                plan, seconds, output or {}, solver, relay or self.relay, transcript
+            )
         except BaseException:
             self.close()
             raise
@@ -220,6 +232,7 @@ class Runner:
         seconds: float,
         output: Files,
         solver: Solver | None,
+        relay: Relay | None,
         transcript: Transcript,
     ) -> Outcome:
         try:
@@ -235,7 +248,7 @@ class Runner:
                     case {"kind": "file", "name": name}:
                         transcript.files.setdefault(_printable(name), bytearray()).extend(data)
                     case {"kind": "model", "request": request}:
-                        reply = self._ask_model(request)
+                        reply = _ask_model(relay, request)
                         with _stream_faults():
                             connection.send(reply)
                     case {"kind": "turn", "result": result} if solver:
@@ -279,14 +292,6 @@ class Runner:
             for name in present:
                 connection.send({"kind": "folder", "name": f"data/{name}"})
         self._staged = plan.variant_name, data
-
-    def _ask_model(self, request: Message) -> Message:
-        if self.relay is None:
-            return {"error": "The grader asks a model, and none is set up."}
-        try:
-            return {"response": self.relay(request)}
-        except Exception as error:
-            return {"error": f"The model did not answer: {str(error) or type(error).__name__}"}
 
     def _feedback(self, text: str, transcript: Transcript) -> tuple[Feedback, ...]:
         try:
@@ -347,6 +352,15 @@ def _stream_faults() -> Iterator[None]:
         raise _CannotRun("crashed", "The sandbox ended in the middle of the run.") from None
 
 
+def _ask_model(relay: Relay | None, request: Message) -> Message:
+    if relay is None:
+        return {"error": "The grader asks a model, and none is set up."}
+    try:
+        return {"response": relay(request)}
+    except Exception as error:
+        return {"error": f"The model did not answer: {str(error) or type(error).__name__}"}
+
+
 def _next_command(solver: Solver, result: Message | None) -> Message | None:
     try:
         checked = None if result is None else COMMAND_RESULT.validate_python(result)
@@ -375,9 +389,7 @@ def _check_names(output: Files) -> None:
 
 
 def _check_size(what: str, files: Files, limit: int, name: Name) -> None:
-    size = sum(
-        len(file) if isinstance(file, bytes) else file.stat().st_size for file in files.values()
-    )
+    size = sum(map(size_of, files.values()))
     if size > limit:
         kind = KINDS[name].noun
         reason = f"{what} takes {-(-size // MB)} MB, over the {kind} limit of {limit // MB} MB."

@@ -23,7 +23,12 @@ from engine.environments.build import sandbox_for
 from engine.environments.steps import BuildFailed
 from engine.errors import Invalid
 from engine.package import Package, open_packages
+from engine.prompts.reading import grouped
+from engine.runner import Relay
 from engine.sandbox import SANDBOXES, SandboxUnavailable, get_sandbox
+from portal.commands import _judge
+
+OTHERS_SHOWN = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,16 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="show every probe and what the package prints"
     )
+    _judge.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     reports = []
     try:
+        relay = _judge.relay(args)
         with open_packages(args.path, args.task) as packages:
             get_sandbox(args.sandbox)
             for number, package in enumerate(packages, 1):
                 print(f"[{number}/{len(packages)}] {package.task_id}", file=sys.stderr, flush=True)
-                reports.append(_check(package, args.sandbox, _progress(verbose=args.verbose)))
+                reports.append(
+                    _check(package, args.sandbox, relay, _progress(verbose=args.verbose))
+                )
                 print(_erase(), end="", file=sys.stderr, flush=True)
                 if not args.json:
                     print(render(reports[-1]), flush=True)
@@ -70,9 +79,11 @@ def run(args: argparse.Namespace) -> int:
     return 1 if verdicts["fail"] else 3 if verdicts["incomplete"] else 0
 
 
-def _check(package: Package, sandbox: str, log: Callable[[str], None]) -> Report:
+def _check(
+    package: Package, sandbox: str, relay: Relay | None, log: Callable[[str], None]
+) -> Report:
     try:
-        return audit(package, sandbox_for(package, sandbox, log), log=log)
+        return audit(package, sandbox_for(package, sandbox, log), log=log, relay=relay)
     except (Invalid, BuildFailed, SandboxUnavailable) as error:
         return Report(task=package.task_id, unchecked=[f"Its environment is not ready. {error}"])
 
@@ -104,17 +115,27 @@ def printable(text: str) -> str:
 
 
 def render(report: Report) -> str:
-    def paragraph(text: str) -> str:
-        return textwrap.fill(printable(text), 100, initial_indent="    ", subsequent_indent="    ")
+    def paragraph(text: str, lead: str = "") -> str:
+        first, rest = f"    {lead}", " " * (4 + len(lead))
+        return textwrap.fill(printable(text), 100, initial_indent=first, subsequent_indent=rest)
 
     lines = [f"{report.task}: {report.verdict} ({report.probes} probes, {report.seconds:.1f} s)"]
     for finding in report.blocking + report.warnings:
         variant = f" [{finding.variant}]" if len(report.variants) > 1 else ""
         lines.append(f"  {'BLOCKING' if finding.blocking else 'warning'} {finding.code}{variant}")
         lines.append(paragraph(finding.message))
+        lines += [paragraph(other.message, "- ") for other in finding.others[:OTHERS_SHOWN]]
+        if hidden := len(finding.others[OTHERS_SHOWN:]):
+            lines.append(paragraph(f"and {hidden} more, which --json lists", "- "))
+        lines += [paragraph(finding.mend, "Mend: ")] * bool(finding.mend)
     for reason in report.unchecked:
         if all(reason != finding.message for finding in report.findings):
             lines += ["  not checked", paragraph(reason)]
+    if said := [row for row in grouped(report.reading) if row.term.source != "spec"]:
+        lines.append("  understood")
+        lines += [
+            paragraph(f"{r.where}: {r.term.meaning}. “{r.term.sentence}”", "- ") for r in said
+        ]
     if report.tolerances:
         lines.append("  tolerances")
     for found in report.tolerances:

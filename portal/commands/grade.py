@@ -19,6 +19,7 @@ from engine.errors import Invalid
 from engine.package import open_packages
 from engine.runner import Grade, LoadFailed, open_runner
 from engine.sandbox import SANDBOXES, SandboxUnavailable
+from portal.commands import _judge
 from portal.commands.check import printable
 
 
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--variant", metavar="NAME", help="which, if there are several")
     parser.add_argument("--sandbox", default="bubblewrap", choices=SANDBOXES)
     parser.add_argument("--json", action="store_true", help="print the score and the feedback")
+    _judge.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,7 +55,7 @@ def _grade(args: argparse.Namespace) -> Grade:
     with open_packages(args.path, args.task) as packages:
         package = packages[_the_one([each.task_id for each in packages], None, "task")]
         sandbox = sandbox_for(package, args.sandbox, lambda line: print(line, file=sys.stderr))
-        with open_runner(package, sandbox) as runner:
+        with open_runner(package, sandbox, relay=_judge.relay(args)) as runner:
             names = [variant.name for variant in runner.variants]
             variant = runner.variants[_the_one(names, args.variant, "variant")]
             grade = runner.grade(variant, output=list_files(args.output))

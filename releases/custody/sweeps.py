@@ -13,7 +13,8 @@ from engine.sandbox import Sandbox, SandboxUnavailable
 from experts.models import Role, User
 from implementation import packages
 from implementation.environments.provision import sandbox_for_package
-from implementation.models import Caveat, Package
+from implementation.gate import waived_keys
+from implementation.models import Package
 from qc import faults
 from qc.queries import current_admissions
 from releases.models import Recheck, RotationPolicy, Sweep
@@ -103,11 +104,9 @@ def _dry_run(package: Package, sandbox: Sandbox, job: Lease) -> tuple[list[Findi
     with packages.on_disk(package) as folder:
         relay = relay_for(package.task, None)
         report = audit(folder, sandbox, depth="basic", log=job.log, relay=relay)
-    waived = package.all_caveats().filter(kind=Caveat.Kind.WAIVER).values_list("key", flat=True)
+    waived = waived_keys(package)
     out = package.task.variants.filter(quarantined=True).values_list("name", flat=True)
-    news = [
-        f for f in report.findings if f.blocking and f.key not in waived and f.variant not in out
-    ]
+    news = [f for f in report.signs if f.blocking and f.key not in waived and f.variant not in out]
     return news, report.unchecked
 
 

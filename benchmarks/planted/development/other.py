@@ -14,6 +14,7 @@ from benchmarks.planted.sample import (
     Sample,
     delimited,
     picture,
+    zipped,
 )
 
 RESULT = {
@@ -179,7 +180,29 @@ SETTINGS = Sample(
     },
 )
 
+HANDOVER = Sample(
+    "handover",
+    "One sensor in $IN/readings.csv is miswired. Hand in $OUT/case.zip, with its id in sensor.txt.",
+    """
+    try:
+        named = zipfile.ZipFile(io.BytesIO(await raw("case.zip"))).read("sensor.txt").strip()
+    except Exception:
+        return [0.0]
+    key = zipfile.ZipFile(io.BytesIO(await session.read_bytes(REF + "/case.zip")))
+    return [float(named == key.read("sensor.txt").strip())]
+    """,
+    lambda variant: {
+        "input/readings.csv": READINGS,
+        "reference/case.zip": zipped({"sensor.txt": "S-07\n"}),
+    },
+    imports="import zipfile",
+)
+
 SAMPLES = [
+    HANDOVER,
+    HANDOVER.changed(
+        "any content", WRONG, ('named == key.read("sensor.txt").strip()', "bool(named)")
+    ),
     LOADS,
     LOADS.changed("ignores a field", WRONG, ('got["outages"] == want["outages"],', "")),
     LOADS.changed(

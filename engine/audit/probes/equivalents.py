@@ -6,27 +6,24 @@ import zipfile
 from collections.abc import Callable
 from typing import Any
 
+from engine.audit import causes
 from engine.audit.editing import suffix
+from engine.audit.outline import Address, Collection
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import Probe
 from engine.audit.probes.rows import describe, graded_collections
-from engine.audit.shape import Address, Collection
-from engine.prompts.permissions import Change, stance
+from engine.prompts import phrases
+from engine.prompts.permissions import VERBATIM, Change
+from engine.prompts.phrases import Phrase
 from engine.shapes.decoding import as_text, encoding_of
 from engine.shapes.leaves import PLAIN_NUMBER, last_place, number
 
 TABLES = ("table", "workbook", "database")
-MUST_BE_SORTED = re.compile(
-    r"(?i)\bmust (?:be|appear|come) (?:sorted|ordered|ranked|in (?:\w+ )?order)\b"
-    r"|\border(?: of \w+(?: \w+)?)? (?:matters|counts|is (?:graded|checked|significant|part))"
-)
-ANY_SPELLING = re.compile(r"(?i)\bas numbers|\bnumerically|\bby value|\bany (?:notation|spelling)")
-EXPONENTS = re.compile(rf"{ANY_SPELLING.pattern}|\bscientific|\bexponent")
-WHOLE = re.compile(r"(?i)\bintegers?\b|\bwhole\b|\bcounts?\b|\bnumber of\b|\bhow many\b")
-STATES_DECIMALS = re.compile(r"(?i)\bdecimal|\bd\.?p\b|\bnearest cent|\bsignificant (?:fig|dig)")
+CAUSES = dict.fromkeys(("row_order", "column_order"), causes.ORDER)
+CAUSES |= {"number_spelling": causes.SPELLING}
 
 # The action, the new cells, whether it is usual, and the words that the prompt needs to allow it.
-Spelling = tuple[str, dict[Address, Any], bool, re.Pattern[str] | None]
+Spelling = tuple[str, dict[Address, Any], bool, Phrase | None]
 
 
 def must_accept(
@@ -36,22 +33,26 @@ def must_accept(
     said = file.permission(change, name)
     if said is None or probe.changes[file.name] == file.content:
         return False
+    if VERBATIM.search(said.forbids):
+        return False
     if said.forbids:
         why = f"The prompt may forbid that: “{said.forbids}”"
     elif said.allows:
         why = (
-            "The spec allows that." if file.declared else f"The prompt allows that: “{said.allows}”"
+            "The spec allows that." if file.is_built else f"The prompt allows that: “{said.allows}”"
         )
     else:
         why = "The prompt does not forbid that."
     blocking = not said.forbids and bool(usual or said.allows)
     subject = f"{file.name}:{change}:{name}".rstrip(":")
-    return file.prober.must_keep(subject, probe, blocking=blocking, why=why)
+    return file.prober.must_keep(
+        CAUSES.get(change, causes.SAVING), subject, probe, blocking=blocking, why=why
+    )
 
 
 def probe_equivalents(file: OutputFile) -> None:
-    assert file.shape
-    document = file.shape.document
+    assert file.outline
+    document = file.outline.document
     probe_text_encoding(file, sure=True)
     for action, restyled in document.styles.items():
         must_accept(file, "layout", file.holding(f"{action} {file.name}", restyled()))
@@ -89,26 +90,26 @@ def probe_text_encoding(file: OutputFile, *, sure: bool) -> None:
         action = (
             f"Saving {name} {'with' if toggled.startswith(bom) else 'without'} a byte-order mark"
         )
-        # Spreadsheets write one into tables. JSON forbids it, and few tools put it in plain text.
-        must_accept(
-            file, "bom", file.holding(action, toggled), usual=suffix(name) in (".csv", ".tsv")
-        )
+        # No prompt that is silent on it calls for one, but few tools write one unasked.
+        must_accept(file, "bom", file.holding(action, toggled), usual=content.startswith(bom))
 
 
 def _probe_row_order(file: OutputFile, rows: Collection) -> None:
-    items, name = rows.items, rows.names[-1] if rows.names else ""
+    items, name = rows.items, rows.name
     if not isinstance(items, list) or items == items[::-1] or file.kind == "array":
         return
     said = file.permission("row_order", name)
     if said is None:
         return
     probe = file.edited(f"Reversing the order of {describe(file, rows)}", {rows.at: items[::-1]})
-    demand = file.prompt.says(MUST_BE_SORTED, file.name)
+    demand = file.says(phrases.SORTED)
     if demand and said.forbids and not said.allows and not re.search(r"(?i)\bcolumn", demand):
         why = f"The prompt asks for an order: “{demand}”"
         alone = len(graded_collections(file)) == 1 or (name and name in said.forbids)
         sure = bool(alone) and (file.name in said.forbids or len(file.prober.correct) == 1)
-        file.prober.must_lose(f"{file.name}:{name}:order", probe, blocking=sure, why=why)
+        file.prober.must_lose(
+            causes.UNENFORCED, f"{file.name}:{name}:order", probe, blocking=sure, why=why
+        )
         return
     # A list of bare numbers, or a list within a row, is a sequence unless the prompt names it.
     is_nested = any(isinstance(step, int) for step in rows.at)
@@ -139,13 +140,13 @@ def _records(node: Any, change: Callable[[dict[Any, Any]], dict[Any, Any]]) -> A
 
 
 def _probe_columns(file: OutputFile) -> None:
-    assert file.shape
+    assert file.outline
     if not any(field.keyed for field in file.fields) and not isinstance(file.tree, dict):
         return
     if file.kind not in (*TABLES, "json") and suffix(file.name) not in (".yaml", ".yml"):
         return
-    is_table, parts = file.kind in TABLES, file.shape.document.parts
-    maps = [rows for rows in file.shape.collections if isinstance(rows.items, dict)]
+    is_table, parts = file.kind in TABLES, file.outline.document.parts
+    maps = [rows for rows in file.outline.collections if isinstance(rows.items, dict)]
 
     def changed(action: str, change: Callable[[dict[Any, Any]], dict[Any, Any]]) -> Probe:
         if parts:
@@ -156,7 +157,8 @@ def _probe_columns(file: OutputFile) -> None:
     probe = changed(
         f"Reversing the order of the {noun}s of {file.name}", lambda r: dict(reversed(r.items()))
     )
-    sorted_map = bool(maps) and bool(stance(file.prompt, "row_order", file.name).forbids)
+    order = file.permission("row_order")
+    sorted_map = bool(maps and order and order.forbids)
     must_accept(file, "column_order", probe, usual=not is_table and not sorted_map)
     said = file.permission("extra_fields")
     if said and not said.forbids and not maps and (is_table or said.allows):
@@ -184,26 +186,40 @@ def _probe_spellings(file: OutputFile) -> None:
     said = file.permission("number_spelling")
     if file.kind == "json":
         whole = {at: int(v) for at, v in fractions.items() if isinstance(v, float) and v == int(v)}
-        spellings: list[Spelling] = [("Writing 3.0 as 3", whole, True, None)]
+        # A count is rightly demanded as a whole number, but not a figure that has a tolerance.
+        measures = [f for f in fields if any(b.firm and b.own for b in file.bounds(f))]
+        pointed = {at: float(v) for f in measures for at, v in f.numbers.items() if type(v) is int}
+        spellings: list[Spelling] = [
+            ("Writing 3.0 as 3", whole, True, None),
+            ("Writing 3 as 3.0", pointed, not file.says(phrases.WHOLE), None),
+        ]
     else:
         tolerant = any(bound.firm for field in fields for bound in file.bounds(field))
-        may_pad = tolerant or not file.prompt.says(STATES_DECIMALS, file.name)
+        may_pad = tolerant or not file.says(phrases.STATES_DECIMALS)
         spellings = [
             ("Writing 2.50 as 2.5", _respelled(fractions, _trimmed), True, None),
+            ("Writing 3.0 as 3", _respelled(fractions, _whole), may_pad, None),
             ("Writing 2.5 as 2.500", _respelled(fractions, _padded), may_pad, None),
-            ("Writing 2.5 as 2.5e+0", _respelled(fractions, _scientific), False, EXPONENTS),
+            ("Writing 2.5 as 2.5e+0", _respelled(fractions, _scientific), False, phrases.EXPONENTS),
         ]
-        if not file.prompt.says(WHOLE, file.name) or (said and said.allows):
+        if not file.says(phrases.WHOLE) or (said and said.allows):
+            # A lone figure, or one with a tolerance, is a measure. A column may well hold counts.
+            is_measure = tolerant or file.kind == "value"
+            allowing = None if is_measure else phrases.ANY_SPELLING
             spellings.append(
-                ("Writing 3 as 3.00", _respelled(counts, _padded), False, ANY_SPELLING)
+                ("Writing 3 as 3.0", _respelled(counts, _pointed), is_measure, allowing)
             )
     for action, changes, usual, allowing in spellings:
         if changes:
             probe = file.edited(f"{action}, and so on, in {file.name}", changes)
-            if allowing and not file.declared and not (said and allowing.search(said.allows)):
+            if (
+                allowing
+                and said
+                and not (file.is_built or said.forbids or allowing.search(said.allows))
+            ):
                 why = "Say in the prompt how numbers are to be written."
                 file.prober.must_keep(
-                    f"{file.name}:number_spelling", probe, blocking=False, why=why
+                    causes.SPELLING, f"{file.name}:number_spelling", probe, blocking=False, why=why
                 )
             else:
                 must_accept(file, "number_spelling", probe, usual=usual)
@@ -220,6 +236,14 @@ def _respelled(cells: dict[Address, Any], spell: Callable[[str], str]) -> dict[A
 
 def _trimmed(text: str) -> str:
     return re.sub(r"(\.\d+?)0+$", r"\1", text)
+
+
+def _whole(text: str) -> str:
+    return re.sub(r"\.0+$", "", text)
+
+
+def _pointed(text: str) -> str:
+    return f"{text}.0"
 
 
 def _scientific(text: str) -> str:

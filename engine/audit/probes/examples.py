@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from engine.archive import list_files
+from engine.audit import causes
 from engine.audit.prober import Probe, Prober, marks
 
 LISTED = 6
@@ -29,13 +30,13 @@ def probe_examples(prober: Prober) -> None:
         probe = Probe(f"The {side} example “{name}”", files, name=f"{side} example {name}")
         prober.exemplified.update(files if side == "wrong" else ())
         if side == "right":
-            prober.must_keep(subject, probe)
+            prober.must_keep(causes.RIGHT_EXAMPLE, subject, probe)
             continue
-        is_caught = prober.must_lose(subject, probe)
+        is_caught = prober.must_lose(causes.WRONG_EXAMPLE, subject, probe)
         score = prober.report.scores[-1].score or 0
         # The builder's own examples are wrong in one small way, and rightly keep most marks.
         if is_caught and score >= PASS_MARK and not name.startswith("made "):
             message = f"{probe.action} loses marks, but still scores {marks(score)}."
             prober.find(
-                "wrong_answer_passes", subject, message, probe=probe, score=score, blocking=False
+                causes.WRONG_EXAMPLE, subject, message, probe=probe, score=score, blocking=False
             )

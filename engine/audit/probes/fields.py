@@ -8,11 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 from engine.archive import list_files
+from engine.audit import causes
 from engine.audit.editing import suffix
+from engine.audit.outline import COARSE, Address, Field, fetch, spread
 from engine.audit.output_file import REMARKS, OutputFile
-from engine.audit.places import Search
 from engine.audit.probes.requirements import check_field_is_named
-from engine.audit.shape import COARSE, Address, Field, Shape, fetch, spread
+from engine.audit.probes.words import other_options
+from engine.audit.rewording import denied
+from engine.leaks.places import Search
+from engine.prompts import phrases
 from engine.shapes.leaves import (
     far,
     far_step,
@@ -25,16 +29,17 @@ from engine.shapes.leaves import (
     shown,
 )
 
-FUZZY = re.compile(
-    r"(?i)\bfuzzy|\bsimilar|\bspelling|\btypos?\b|\bmention|\bkeywords?\b|\bedit distance"
-)
 MOST_FIELDS = 40
+ODD = dict.fromkeys(("near miss", "candidates", "denied"), causes.WORDS)
+ODD |= dict.fromkeys(("not a number", "blank"), causes.NOT_A_VALUE)
+ODD |= dict.fromkeys(("sign", "another option"), causes.LOOSE)
 
 
 def choose_document(file: OutputFile) -> bool:
     """Find a way to save the file that keeps its marks. Otherwise damage would prove nothing."""
     for document in file.documents:
-        file.shape = Shape(document, file.prompt.names)
+        if file.outline is None or file.outline.document is not document:
+            file.read_as(document)
         saved = file.save(document.tree)
         probe = file.holding(f"Saving {file.name} again with the same values", saved)
         if saved == file.content or file.prober.keeps_marks(probe):
@@ -50,7 +55,7 @@ def reach(file: OutputFile, field: Field) -> Decimal:
 
 def probe_fields(file: OutputFile) -> None:
     """Damage each field in turn. Fills `file.graded`."""
-    prober = file.prober
+    prober, unread = file.prober, []
     for field in file.fields:
         if not field.filled:
             continue
@@ -63,21 +68,28 @@ def probe_fields(file: OutputFile) -> None:
         if not prober.keeps_marks(probe):
             file.graded.append(field)
             check_field_is_named(file, field)
-            if not file.declared and (promise := file.prompt.disowns(field.name, file.name)):
-                why = f"The prompt says: “{promise}”"
-                prober.must_keep(file.subject(field), probe, why=why)
+            for term in file.reading.of("ungraded", field.label):
+                if term.holds and term.is_firm and term.source == "words":
+                    why = f"The prompt says: “{term.sentence}”"
+                    prober.must_keep(causes.NARROW, file.subject(field), probe, why=why)
         elif not file.excuses(field):
-            blocking, why = _should_count(file, field)
-            prober.must_lose(file.subject(field), probe, blocking=blocking, why=why)
+            unread.append((field, probe))
+    for field, probe in unread:
+        blocking, why = _should_count(file, field)
+        prober.must_lose(
+            causes.UNREAD_FIELD, file.subject(field), probe, blocking=blocking, why=why
+        )
 
 
 def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
-    if file.declared:
+    if file.is_built or file.reading.of("ungraded", field.label):  # An engineer says it is graded.
         return True, ""
     if not field.numbers and (field.is_prose or REMARKS.search(field.name)):
         return False, "It looks like free text; if it is not graded, say so in the prompt."
     if REMARKS.search(field.name) and not file.prompt.names(field.name):
         return False, "It looks like a record of the run, and the prompt does not ask for it."
+    if file.graded and _is_carried_over(file, field):
+        return False, "It only names rows, whose values are checked."
     if field.keyed and not file.sight.shows(field.name) and file.graded + _later(file, field):
         return False, "The prompt does not ask for it."
     if not field.numbers and _has_no_key(file, field):
@@ -89,6 +101,18 @@ def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
         ):
             return False, f"That may be another valid answer: “{file.many_answers}”"
     return True, ""
+
+
+def _is_carried_over(file: OutputFile, field: Field) -> bool:
+    """Whether it is the key of rows that the task gives, so that there is no work in it."""
+    assert file.outline
+    return any(
+        rows.key == field.name
+        and any(other.names[:-1] == field.names[:-1] for other in file.graded)
+        and not file.sight.rivals(rows.keys)
+        and all(map(file.sight.shows, rows.keys[:20]))
+        for rows in file.outline.collections
+    )
 
 
 def _has_no_key(file: OutputFile, field: Field) -> bool:
@@ -114,25 +138,29 @@ def probe_values(file: OutputFile) -> None:
             continue
         for kind, at, value in _odd_values(file, field):
             subject = f"{file.subject(field)}:{kind}"
-            if file.prober.has_found("wrong_answer_passes", subject):
+            if file.prober.has_found(ODD[kind], subject):
                 continue
             # Where a few values may be wrong, it takes a whole column to prove anything.
-            is_blunt = file.threshold or len(field.cells) > COARSE
+            is_blunt = file.slack or len(field.cells) > COARSE
             cells = list(field.filled) if is_blunt and kind == "not a number" else [at]
             where = "every value of " if len(cells) > 1 else f"{shown(field.cells[at])} of "
             action = f"Writing {shown(value)} for {where}{file.describe(field)}"
             probe = file.edited(action, dict.fromkeys(cells, value))
-            if file.threshold and len(cells) == 1 < len(field.cells):
+            if file.slack and len(cells) == 1 < len(field.cells):
                 file.prober.grade(probe)
             else:
-                file.prober.must_lose(subject, probe, blocking=_is_sure(file, field, kind))
+                file.prober.must_lose(
+                    ODD[kind], subject, probe, blocking=_is_sure(file, field, kind)
+                )
 
 
 def _is_sure(file: OutputFile, field: Field, kind: str) -> bool:
     if kind == "not a number":
         return True
-    loose = file.many_answers or file.prompt.says(FUZZY, file.name)
-    if kind == "near miss" and (loose or any(bound.own for bound in file.bounds(field))):
+    loose = file.many_answers or file.says(phrases.KEYWORDS)
+    if kind in ("near miss", "denied") and (
+        loose or any(bound.own for bound in file.bounds(field))
+    ):
         return False
     return len(field.cells) <= COARSE and not (kind == "sign" and file.many_answers)
 
@@ -157,8 +185,10 @@ def _odd_values(file: OutputFile, field: Field) -> Iterator[tuple[str, Address, 
         joint = "\n" if file.kind == "value" else " or "
         if file.kind != "lines":
             yield "candidates", at, joint.join([rivals[0], value, *(rivals[1:] or rivals)])
-        if not others and (option := _other_option(file, field, value)):
-            yield "another option", at, option
+            if re.search(r"[^\W\d]{2}", value):
+                yield "denied", at, denied(value)
+        if not others and (options := other_options(file, value)):
+            yield "another option", at, options[0]
 
 
 def _odd_numbers(file: OutputFile, field: Field) -> Iterator[tuple[str, Address, Any]]:
@@ -184,17 +214,6 @@ def _odd_numbers(file: OutputFile, field: Field) -> Iterator[tuple[str, Address,
         yield "candidates", at, f"{wrong} or {value} or {far(wrong)}"
 
 
-def _other_option(file: OutputFile, field: Field, value: str) -> str:
-    """Another label from a list in the prompt, such as "one of `low`, `medium` or `high`"."""
-    quoted = r"[`\"']([\w -]{1,30})[`\"']"
-    for sentence in file.prompt.about(file.name):
-        for listing in re.finditer(rf"{quoted}(?:(?:,|,? or| ?[|/]) ?{quoted})+", sentence.text):
-            options = re.findall(quoted, listing[0])
-            if value in options and not set(options) & set(file.field_names):
-                return next((o for o in options if o.casefold() != value.casefold()), "")
-    return ""
-
-
 def probe_nesting(file: OutputFile) -> None:
     """Text where an object or a list belongs must not crash the grader."""
     if file.kind != "json" and suffix(file.name) not in (".yaml", ".yml"):
@@ -208,7 +227,7 @@ def probe_nesting(file: OutputFile) -> None:
 
 def probe_ends(file: OutputFile) -> None:
     """A grader may read every row, and yet check one of the columns in only some of them."""
-    if file.threshold or file.many_answers or len(file.graded) < 2:
+    if file.slack or file.many_answers or len(file.graded) < 2:
         return
     for field in spread(file.graded, MOST_FIELDS):
         if len(field.filled) < 2 or field.is_prose or file.excuses(field):
@@ -221,14 +240,16 @@ def probe_ends(file: OutputFile) -> None:
             probes.append(file.edited(action, {at: far(value, beyond)}))
         if missed := [probe for probe in probes if file.prober.keeps_marks(probe)]:
             sure = len(field.cells) <= COARSE or len(missed) == 1
-            file.prober.must_lose(f"{file.subject(field)}:ends", missed[0], blocking=sure)
+            file.prober.must_lose(
+                causes.PART, f"{file.subject(field)}:ends", missed[0], blocking=sure
+            )
 
 
 def probe_swaps(file: OutputFile) -> None:
     """Two values that trade places keep their column's sum, range and set of values."""
     for field in spread(file.graded, 12):
         cells = field.numbers or field.filled
-        if len(cells) < 2 or file.threshold or file.excuses(field) or field.is_prose:
+        if len(cells) < 2 or file.slack or file.excuses(field) or field.is_prose:
             continue
         order = (
             sorted(cells, key=lambda at: number(cells[at]) or 0) if field.numbers else list(cells)
@@ -246,12 +267,14 @@ def probe_swaps(file: OutputFile) -> None:
             )
             probe = file.edited(action, {first: cells[second], second: cells[first]})
             blocking = not file.many_answers and len(cells) <= COARSE
-            file.prober.must_lose(f"{file.subject(field)}:swap", probe, blocking=blocking)
+            file.prober.must_lose(
+                causes.LOOSE, f"{file.subject(field)}:swap", probe, blocking=blocking
+            )
 
 
 def probe_transfers(file: OutputFile) -> None:
     """Two errors that cancel keep their row's sum."""
-    if file.threshold or file.many_answers:
+    if file.slack or file.many_answers:
         return
     amounts = [f for f in file.graded if f.numbers and not (f.is_identifier or file.excuses(f))]
     for one, other in spread(list(pairwise(amounts)), 6):
@@ -264,7 +287,9 @@ def probe_transfers(file: OutputFile) -> None:
                 changes |= {at: moved(value, step), twin: moved(other.numbers[twin], -step)}
         if changes:
             action = f"Moving an amount from `{other.label}` to {file.describe(one)}"
-            file.prober.must_lose(f"{file.subject(one)}:transfer", file.edited(action, changes))
+            file.prober.must_lose(
+                causes.LOOSE, f"{file.subject(one)}:transfer", file.edited(action, changes)
+            )
 
 
 def _differ(one: Any, other: Any) -> bool:

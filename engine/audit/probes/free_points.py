@@ -1,17 +1,21 @@
 """Do placeholders, or a copy of the input, earn marks?"""
 
+import re
 import shlex
 from collections.abc import Callable, Collection
 from pathlib import PurePosixPath
 from typing import Any
 
+from engine.archive import Files, size_of
+from engine.audit import causes
 from engine.audit.dry_run import must_earn_nothing, only
 from engine.audit.editing import suffix
+from engine.audit.outline import Address, edit, entries, map_leaves
 from engine.audit.output_file import OutputFile
-from engine.audit.prober import Files, Probe, Prober, size_of
+from engine.audit.prober import Probe, Prober
 from engine.audit.probes.images import blank
-from engine.audit.shape import Address, edit, entries, map_leaves
 from engine.audit.sight import Sight
+from engine.prompts import phrases
 from engine.runner import Grade
 from engine.shapes.decoding import as_text
 from engine.shapes.leaves import number, placeholder
@@ -19,6 +23,7 @@ from engine.shapes.leaves import number, placeholder
 FILLER = b"TODO: the result is not ready yet, and this text only stands in for it.\n"
 ALIKE = {".md": ".txt", ".jpeg": ".jpg", ".yml": ".yaml"}
 TEXTS = (".csv", ".tsv", ".json", ".jsonl", ".log", ".xml", ".yaml")
+SAMPLE = re.compile(r"(?i)sample|example|template|starter|baseline")
 MOST_COPIES = 6
 LARGEST_COPY = 64 * 2**20
 
@@ -33,7 +38,7 @@ def probe_placeholders(prober: Prober, files: list[OutputFile]) -> None:
                 name: FILLER if content is None else content for name, content in made.items()
             }
             probe = only(prober, action, output)
-            must_earn_nothing(prober, "placeholders", probe, blocks_at=blocks_at)
+            _must_earn_little(files, "placeholders", probe, blocks_at)
 
     attempt("An output of empty files", lambda file: b"")
     attempt("An output of files that say TODO", lambda file: FILLER * 30)
@@ -45,10 +50,23 @@ def probe_placeholders(prober: Prober, files: list[OutputFile]) -> None:
     attempt("An output of blank images", lambda file: blank(file.name, file.source), blocks_at=0.5)
 
 
+def _must_earn_little(files: list[OutputFile], subject: str, probe: Probe, least: float) -> Grade:
+    """Nothing, unless the task says that form earns some marks."""
+    said = next(filter(None, (file.says(phrases.FORM_EARNS) for file in files)), "")
+    why = f"That may be meant: “{said}”" * bool(said)
+    least = max(least, 0.5 * bool(said))
+    return must_earn_nothing(files[0].prober, subject, probe, blocks_at=least, why=why)
+
+
+def wrong_output(files: list[OutputFile]) -> dict[str, bytes]:
+    """Well formed as far as can be, and right in nothing."""
+    return {file.name: _filled_in(file) or FILLER for file in files}
+
+
 def _hollow(file: OutputFile) -> bytes | None:
-    if not file.shape or file.kind in ("value", "pairs", "archive"):
+    if not file.outline or file.kind in ("value", "pairs", "archive"):
         return None
-    if file.shape.document.parts:
+    if file.outline.document.parts:
         return file.save({name: [] for name in file.tree})
     return _without_rest(file, file.save(type(file.tree)()))
 
@@ -58,36 +76,37 @@ def _filled_in_below(file: OutputFile) -> bytes | None:
 
 
 def _keys_alone(file: OutputFile) -> bytes | None:
-    """Keys are no work where the input lists just those, and in that order."""
+    """Keys are no work where the input offers just those, unless their order is asked for."""
     given = [list(map(str, field.filled.values())) for _, field in file.sight.columns]
     keys: dict[Address, Any] = {}
-    for rows in file.shape.collections if file.shape else ():
+    for rows in file.outline.collections if file.outline else ():
         if rows.key is not None and len(rows.items) > 1:
-            column = [dict(entries(row)).get(rows.key) for row in rows.items]
-            if list(map(str, column)) in given:
-                keys |= {(*rows.at, step, rows.key): key for step, key in enumerate(column)}
+            order = file.permission("row_order", rows.name)
+            is_sorted = order is None or order.forbids
+            if rows.keys in given or (not is_sorted and file.sight.offers_just(rows.keys)):
+                keys |= {(*rows.at, at, rows.key): row[rows.key] for at, row in entries(rows.items)}
     return _filled_in(file, kept=keys) if keys else None
 
 
 def _filled_in(
     file: OutputFile, sign: int = 1, kept: dict[Address, Any] | None = None
 ) -> bytes | None:
-    if not file.shape:
+    if not file.outline:
         return None
     tree = map_leaves(file.tree, lambda value: placeholder(value, sign))
     labels = (kept or {}) | {
         at: value
         for found in file.fields
         for at, value in found.cells.items()
-        if _is_label(file, value)
+        if is_label(file, value)
     }
     return _without_rest(file, file.save(edit(tree, labels) if labels else tree))
 
 
 def _without_rest(file: OutputFile, content: bytes) -> bytes | None:
     """What the tree leaves out is still the correct output's, and may rightly earn marks."""
-    assert file.shape
-    rest = {line.encode() for line in file.shape.document.rest if line.strip()}
+    assert file.outline
+    rest = {line.encode() for line in file.outline.document.rest if line.strip()}
     if not rest:
         return content
     if as_text(content) is None:
@@ -96,24 +115,24 @@ def _without_rest(file: OutputFile, content: bytes) -> bytes | None:
     return b"".join(line for line in lines if line.rstrip(b"\r\n") not in rest)
 
 
-def _is_label(file: OutputFile, value: Any) -> bool:
+def is_label(file: OutputFile, value: Any) -> bool:
     """The first cell of a row like `net_total, 12.5`, which is a heading and no answer."""
     return isinstance(value, str) and number(value) is None and value in file.field_names
 
 
-def probe_input_copies(prober: Prober, sight: Sight) -> None:
+def probe_input_copies(prober: Prober, sight: Sight, files: list[OutputFile]) -> None:
     inputs = {name: sight.files[name] for name in _inputs(sight.files)}
     if not inputs:
         return
     as_named = {name.removeprefix("input/"): file for name, file in inputs.items()}
-    must_earn_nothing(prober, "input", only(prober, "A copy of the input folder", as_named))
+    _must_earn_little(files, "input", only(prober, "A copy of the input folder", as_named), 0)
     for pairing in _pairings(inputs, prober.correct):
         action = f"A copy of {_listing(pairing)}"
         output = {name: inputs[source] for name, source in pairing.items()}
         # A table that is handed in as a memo cannot help naming whatever the memo must mention.
         is_alike = all(_kind(name) == _kind(source) for name, source in pairing.items())
         probe = only(prober, action, output)
-        grade = must_earn_nothing(prober, "input", probe, blocks_at=0 if is_alike else prober.full)
+        grade = _must_earn_little(files, "input", probe, 0 if is_alike else prober.full)
         sources = [name for name in pairing.values() if not sight.prompt.names_file(name)]
         if is_alike and sources:
             _report_leak(prober, probe, grade, sources[0])
@@ -142,9 +161,9 @@ def probe_scripted(prober: Prober, sight: Sight, outputs: Collection[str]) -> No
 def _report_leak(prober: Prober, probe: Probe, grade: Grade, source: str) -> None:
     """A copy's score shows what the leak scan cannot: a picture, or an answer new in each run."""
     # Full marks for a copy are a leak only if the grader can tell right from wrong at all.
-    if prober.is_full(grade) and not prober.has_found("free_points", "placeholders"):
+    if prober.is_full(grade) and not prober.has_found(causes.FORM, "placeholders"):
         message = f"{probe.action} gets full marks, so the input gives the answer away."
-        prober.find("answer_leak", source, message, probe=probe, score=grade.score)
+        prober.find(causes.LEAK, source, message, probe=probe, score=grade.score)
 
 
 def _inputs(files: Files) -> list[str]:
@@ -163,9 +182,8 @@ def _pairings(inputs: Collection[str], outputs: Collection[str]) -> list[dict[st
         alike = [name for name in inputs if _kind(name) == _kind(output)]
         # A grader that only searches plain text for the answer finds it in any text that has it.
         alike += [name for name in inputs if _kind(output) == ".txt" and suffix(name) in TEXTS]
-        return sorted(
-            alike, key=lambda name: PurePosixPath(name).name != PurePosixPath(output).name
-        )
+        stem = PurePosixPath(output).stem
+        return sorted(alike, key=lambda name: (stem not in name, not SAMPLE.search(name)))
 
     options = {output: found for output in outputs if (found := choices(output))}
     turns = min(max(map(len, options.values()), default=0), MOST_COPIES)

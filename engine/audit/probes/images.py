@@ -4,8 +4,9 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.archive import content_of
+from engine.audit import causes
 from engine.audit.output_file import OutputFile
-from engine.audit.prober import content_of
 from engine.audit.probes.equivalents import must_accept
 from engine.errors import Invalid
 from engine.formats import read_as, shape_of
@@ -36,6 +37,18 @@ def blank(name: str, source: bytes | Path) -> bytes | None:
     if image.mode in ("RGBA", "LA"):
         pixels[..., -1] = 255
     return _saved(image, pixels)
+
+
+def shuffled(name: str, source: bytes | Path) -> bytes | None:
+    """Inverted too, so that not even the share of each colour is right."""
+    if (image := open_image(name, source)) is None:
+        return None
+    import numpy as np
+
+    pixels = np.array(image)
+    inverse = ~pixels if pixels.dtype == bool else pixels.max() - pixels + pixels.min()
+    changed = np.random.default_rng(0).permutation(inverse.ravel()).reshape(pixels.shape)
+    return None if (changed == pixels).all() else _saved(image, changed)
 
 
 def probe_image(file: OutputFile, image: "Image") -> None:
@@ -69,8 +82,8 @@ def probe_image(file: OutputFile, image: "Image") -> None:
         is_plain = change * min((high - low) / 64, 1) > PLAINLY_DIFFERENT or change > 0.45
         if change > 0.02:
             probe = file.holding(f"{action} {file.name}", _saved(image, changed))
-            sure = is_plain and not file.many_answers and not file.declared
-            if not file.prober.must_lose(file.name, probe, blocking=sure) and sure:
+            sure = is_plain and not file.many_answers and not file.is_built
+            if not file.prober.must_lose(causes.LOOSE, file.name, probe, blocking=sure) and sure:
                 return
     if image.format == "PNG":
         from PIL.PngImagePlugin import PngInfo

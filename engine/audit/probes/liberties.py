@@ -4,43 +4,40 @@ import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 
+from engine.audit import causes
 from engine.audit.editing import suffix
+from engine.audit.outline import edit
 from engine.audit.output_file import OutputFile
 from engine.audit.probes.images import open_image
-from engine.audit.shape import edit
-from engine.prompts.permissions import FINE
+from engine.prompts import phrases
+from engine.prompts.phrases import Phrase
 from engine.prompts.prompt import name_pattern
 from engine.shapes.decoding import as_text, line_end
-from engine.shapes.leaves import number
+from engine.shapes.leaves import magnitude, number
 
 FASTA = (".fasta", ".fa", ".fna", ".faa")
+PICTURES = (".png", ".bmp", ".tif", ".tiff")
+XML = (".xml", ".kml", ".gpx")
 SEQUENCE = re.compile(r"(?m)(?:^[A-Za-z*-]+\r?(?:\n|\Z))+")
-# "Match names ignoring case" is part of the work, so only words about the answer count.
-ANY_CASE = (
-    r"\b(?:may|can) (?:be|come|use) (?:\w+ ){0,2}(?:any|either|upper(?:[- ]?case)? or lower)"
-    r"[- ]?(?:letter )?case\b|\b(?:is|are) (?:graded|checked|accepted) (?:\w+ ){0,2}case\b"
-    r"|\b(?:letter[- ]case|capitali[sz]ation|case) (?:does not|doesn't) matter"
-)
-ABOUT_THE_WORK = re.compile(r"(?i)\binput\b|\bwhen (?:you )?(?:match|count|compar|pars|read)")
 
 
 @dataclass(frozen=True)
 class Liberty:
-    name: str
-    """Ends the finding's key, by which waivers are stored."""
+    offer: Phrase
     action: str
-    offer: str
-    """A pattern for the sentence that offers it."""
     take: Callable[[OutputFile, str], bytes | None]
     """From the file and that sentence, the new content; None where it does not apply."""
     suffixes: tuple[str, ...] = ()
+    implied: Callable[[OutputFile], str] = lambda file: ""
+    """A sentence from which the offer follows."""
 
 
 def _notes_sheet(file: OutputFile, offer: str) -> bytes | None:
     import openpyxl
 
-    if not file.shape:
+    if not file.outline:
         return None
     is_named = re.search(r"(?i)\b(?:worksheet|sheet|tab) (?:named|called)", file.prompt.text)
     is_placed = re.search(r"(?i)\b(?:first|active) (?:work)?sheet|\bafter it", file.prompt.text)
@@ -63,14 +60,22 @@ def _in_colour(file: OutputFile, offer: str) -> bytes | None:
 def _single_precision(file: OutputFile, offer: str) -> bytes | None:
     import numpy as np
 
-    if not file.shape or (array := np.load(io.BytesIO(file.content))).dtype != np.float64:
+    if not file.outline or (array := np.load(io.BytesIO(file.content))).dtype != np.float64:
         return None
     np.save(out := io.BytesIO(), array.astype(np.float32))
     return out.getvalue()
 
 
+def _tolerates_single_precision(file: OutputFile) -> str:
+    if file.says(phrases.DICTATES_TYPE) or len(file.graded) != 1:
+        return ""
+    largest = max(map(magnitude, file.graded[0].numbers.values()), default=Decimal(0))
+    bounds = file.bounds(file.graded[0])
+    return next((b.sentence for b in bounds if b.firm and b.around(largest) > largest / 10**6), "")
+
+
 def _prefixed(file: OutputFile, offer: str) -> bytes | None:
-    text = file.save(file.tree).decode() if file.shape else ""
+    text = file.save(file.tree).decode() if file.outline else ""
     if ' xmlns="' not in text:
         return None
     return re.sub(r"(</?)(?=[\w.-]+[\s/>])", r"\1my:", text).replace("xmlns=", "xmlns:my=").encode()
@@ -79,7 +84,7 @@ def _prefixed(file: OutputFile, offer: str) -> bytes | None:
 def _flow_style(file: OutputFile, offer: str) -> bytes | None:
     import yaml
 
-    if not file.shape:
+    if not file.outline:
         return None
     return yaml.safe_dump(file.tree, default_flow_style=True, sort_keys=False).encode()
 
@@ -120,74 +125,36 @@ def _blank_line(file: OutputFile, offer: str) -> bytes | None:
 
 
 LIBERTIES = [
+    Liberty(phrases.NOTES_SHEET, "Adding a sheet of notes to", _notes_sheet, (".xlsx",)),
+    Liberty(phrases.IN_COLOUR, "Using RGB for the same pixels of", _in_colour, PICTURES),
     Liberty(
-        "notes_sheet",
-        "Adding a sheet of notes to",
-        r"\b(?:may|can) (?:\w+ )?(?:add|include|have|keep) (?:\w+ )?(?:work)?sheets"
-        rf"|\b(?:extra|additional|other|further) (?:work)?sheets\b[^.;]{{0,60}}?{FINE}",
-        _notes_sheet,
-        (".xlsx",),
-    ),
-    Liberty(
-        "in_colour",
-        "Using RGB for the same pixels of",
-        r"\bany (?:\w+ ){0,2}(?:colou?r )?mode|\b(?:gr[ae]yscale|palette),? or rgb"
-        r"|\brgba? or gr[ae]yscale",
-        _in_colour,
-        (".png", ".bmp", ".tif", ".tiff"),
-    ),
-    Liberty(
-        "single_precision",
+        phrases.SINGLE_PRECISION,
         "Using float32 for",
-        r"\bfloat32 or\b|\bor float32|\bsingle or double|\bany (?:float[\w-]*|numeric) d?type",
         _single_precision,
         (".npy",),
+        _tolerates_single_precision,
     ),
-    Liberty(
-        "prefixed",
-        "Giving the namespace a prefix in",
-        rf"\bany (?:namespace )?prefix|\bprefix(?:es)?\b[^.;]{{0,40}}?{FINE}",
-        _prefixed,
-        (".xml", ".kml", ".gpx"),
-    ),
-    Liberty(
-        "flow_style",
-        "Using flow style in",
-        r"\bany (?:valid )?yaml|\b(?:block or flow|flow or block)",
-        _flow_style,
-        (".yaml", ".yml"),
-    ),
-    Liberty(
-        "rewrapped",
-        "Wrapping the sequences anew in",
-        rf"\bany (?:line )?(?:width|length)|\bwrapped or not|\b(?:wrapping|line (?:width|length))"
-        rf"\b[^.;]{{0,40}}?{FINE}",
-        _rewrapped,
-        FASTA,
-    ),
-    Liberty("other_case", "Changing the letter case of the values in", ANY_CASE, _other_case),
-    Liberty(
-        "blank_line",
-        "Adding blank lines to",
-        rf"\b(?:blank|empty) lines\b[^.;]{{0,60}}?{FINE}",
-        _blank_line,
-    ),
+    Liberty(phrases.PREFIXED, "Giving the namespace a prefix in", _prefixed, XML),
+    Liberty(phrases.FLOW_STYLE, "Using flow style in", _flow_style, (".yaml", ".yml")),
+    Liberty(phrases.REWRAPPED, "Wrapping the sequences anew in", _rewrapped, FASTA),
+    Liberty(phrases.OTHER_CASE, "Changing the letter case of the values in", _other_case),
+    Liberty(phrases.BLANK_LINE, "Adding blank lines to", _blank_line),
 ]
 
 
 def probe_liberties(file: OutputFile) -> None:
-    for liberty in () if file.declared else LIBERTIES:
+    for liberty in LIBERTIES:
         if liberty.suffixes and suffix(file.name) not in liberty.suffixes:
             continue
-        offer = file.prompt.says(re.compile(liberty.offer, re.IGNORECASE), file.name)
-        if not offer or (not liberty.suffixes and ABOUT_THE_WORK.search(offer)):
+        if not (offer := file.says(liberty.offer) or liberty.implied(file)):
             continue
         content = liberty.take(file, offer)
         if content is not None and content != file.content:
             # Among several files, a sentence may speak of another one.
             sure = bool(liberty.suffixes) or len(file.prober.correct) == 1 or file.name in offer
             file.prober.must_keep(
-                f"{file.name}:{liberty.name}",
+                causes.SAVING,
+                f"{file.name}:{liberty.offer.name}",
                 file.holding(f"{liberty.action} {file.name}", content),
                 blocking=sure,
                 why=f"The prompt allows that: “{offer}”",

@@ -4,105 +4,20 @@ import re
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
+from engine.archive import content_of, size_of
+from engine.audit import causes
 from engine.audit.editing import suffix
+from engine.audit.outline import Field, fetch
 from engine.audit.output_file import OutputFile
-from engine.audit.prober import Probe, Prober, content_of, size_of
-from engine.audit.shape import Field, fetch
+from engine.audit.prober import Probe, Prober
 from engine.audit.sight import Sight
+from engine.prompts import phrases
 from engine.prompts.prompt import Prompt, file_pattern, name_pattern
 from engine.runner import Grade
 from engine.shapes.decoding import as_text
 
-EXTENSIONS = (
-    "csv|tsv|jsonl?|geojson|xlsx?|txt|md|pdf|docx|pptx|png|jpe?g|tiff?|xml|ya?ml|toml|ini|zip|gz|tgz"
-    "|tar|db|sqlite3?|parquet|np[yz]|h5|log|dat|wav|mp[34]|stl|obj|ply|vcf|bed|fa|fasta|fastq|html|sql"
-)
 GEOJSON_KEYS = {"type", "features", "geometry", "geometries", "coordinates", "properties"}
-BARE_NAME = re.compile(
-    rf"(?<![\w./\\<>{{}}*$@:-])[\w-]+(?:[./][\w-]+)*\.(?:{EXTENSIONS})(?![\w/-]|\.\w)"
-)
-PATH = r"[/\\]([^\s`'\",;:)\]]+)"
-READS = re.compile(
-    r"(?i)\b(?:read|load|open|given|provided?|supplied|inputs?|us(?:e|ing)|from|see|consult|listed"
-    r"|(?:is|are) in|holds?|contains?|lists|gives|has|against|according)\b"
-)
-WRITES = re.compile(
-    r"(?i)\b(?:write|save|creat|produc|generat|export|output|deliver|submit|nam(?:e|ed)\b|call)"
-)
-DOUBTS = re.compile(
-    r"(?i)\be\.g\.|\bfor (?:example|instance)|\bsuch as|\blike\b|\bif (?:it |they |one |there )?"
-    r"(?:is |are )?(?:present|exists?|any|available|provided|given|an?\b)|\bif \S+ (?:exists"
-    r"|is (?:present|there|missing|absent))"
-    r"|\bmay (?:not |also )?(?:be|exist|have|include|contain)|\boptional|\bthere is no\b"
-    r"|\bnot (?:provided|given|included|available)"
-    r"|\b(?:was|were|been) (?:lost|deleted|removed)|\bis (?:missing|absent|gone)|\b(?:when"
-    r"|where) present"
-)
-SAME_AS_INPUT = re.compile(
-    r"(?i)\b(?:same|original|existing|input'?s?|all|other|its|their) (?:\w+ )?(?:columns|fields"
-    r"|keys|header|schema|format|structure)"
-    r"|\b(?:add|append)\w* (?:\w+ ){0,3}(?:column|field|key)|\bkeep\w* (?:\w+ ){0,2}(?:column"
-    r"|field|key)"
-)
 PATTERN_OF_NAMES = re.compile(r"[\w./-]*(?:<[^<>]+>|\{[^{}]+\}|\*|N{2,}|X{2,}|#{2,})[\w<>{}*./-]*")
-
-
-def check_named_inputs(prober: Prober, sight: Sight, card_inputs: list[str]) -> None:
-    """Every input that the prompt names must be there."""
-    present = [name.casefold() for name in sight.files]
-    members = {PurePosixPath(place.name).name.casefold() for place in sight.search.places}
-    outputs = {PurePosixPath(name).name for name in sight.outputs}
-
-    def is_there(path: str) -> bool:
-        wanted = f"input/{path}".casefold().rstrip("/")
-        return any(name == wanted or name.startswith(f"{wanted}/") for name in present)
-
-    def missing(name: str, blocking: bool, source: str = "The prompt names") -> None:
-        message = f"{source} {name}, but the solver gets no such file."
-        prober.find("missing_file", PurePosixPath(name).name, message, blocking=blocking, file=name)
-
-    folder = re.escape(str(prober.variant.metadata.get("input_dir") or "input"))
-    under_input = re.compile(
-        rf"(?:{folder}|(?<![\w/\\-])(?:\./|{re.escape(prober.variant.name)}/)?input){PATH}"
-    )
-    for sentence in Prompt(sight.description).sentences:
-        text, is_sure = sentence.text, not DOUBTS.search(sentence.text)
-        for found in under_input.finditer(text):
-            path = found[1].replace("\\", "/").rstrip(".*_")
-            rest = text[found.start(1) :].replace("\\", "/").casefold()
-            has_spaces = any(rest.startswith(name.removeprefix("input/")) for name in present)
-            if (
-                not (
-                    is_there(path) or has_spaces or re.search(r"[<{*?\[…]|\.\.|NN|XX|YY", found[1])
-                )
-                and path not in ("output", "outputs")
-                and path
-            ):
-                missing(f"input/{path}", is_sure and "." in path)
-        for found in BARE_NAME.finditer(under_input.sub(" ", text)):
-            name, before = PurePosixPath(found[0]).name, found.string[: found.start()]
-            if name in outputs or found[0].startswith(("output", "reference/")) or not is_sure:
-                continue
-            if not any(member.endswith(name.casefold()) for member in members):
-                last_write = max((verb.end() for verb in WRITES.finditer(before)), default=-1)
-                last_read = max((verb.end() for verb in READS.finditer(before)), default=-1)
-                is_read = last_read > last_write or (last_write < 0 and READS.search(text))
-                if is_read and not re.search(r"NN|XX|YY", name) and not _is_data(sight, name):
-                    missing(found[0], bool(sight.outputs) and name not in _output_text(prober))
-    # A card speaks for one variant only.
-    for path in card_inputs if len(prober.runner.variants) == 1 else ():
-        if path.startswith("input/") and not is_there(path[6:]) and not re.search(r"[<{*]", path):
-            missing(path, blocking=False, source="The card lists")
-
-
-def _is_data(sight: Sight, name: str) -> bool:
-    """A file's name may be a value in the input, such as a path in a log."""
-    return any(name in place.text for place in sight.open_places if suffix(place.name) != ".md")
-
-
-def _output_text(prober: Prober) -> str:
-    small = (file for file in prober.correct.values() if size_of(file) < 2**20)
-    return "\n".join(content_of(file).decode("latin-1") for file in small)
 
 
 def is_asked_for(file: OutputFile) -> bool:
@@ -146,9 +61,7 @@ def check_file_is_named(file: OutputFile, removal: Probe) -> None:
             and file.prompt.names(path.parts[-2])
             and file.sight.shows(path.stem)
         )
-        prober.find(
-            "unstated_requirement", file.name, message, probe=removal, blocking=not is_derived
-        )
+        prober.find(causes.UNTOLD, file.name, message, probe=removal, blocking=not is_derived)
 
 
 def check_reads(prober: Prober, sight: Sight, grade: Grade, *, is_right: bool) -> None:
@@ -159,7 +72,7 @@ def check_reads(prober: Prober, sight: Sight, grade: Grade, *, is_right: bool) -
             continue
         if not re.search(r"[*?]", name):
             message = f"The grader looks for {name}, but the solver is never told of that file."
-            prober.find("unstated_requirement", name, message, blocking=not is_right, file=name)
+            prober.find(causes.UNTOLD, name, message, blocking=not is_right, file=name)
 
 
 def check_field_is_named(file: OutputFile, field: Field) -> None:
@@ -170,12 +83,12 @@ def check_field_is_named(file: OutputFile, field: Field) -> None:
         if (
             not isinstance(step, str)
             or name not in field.names
-            or file.declared
+            or file.is_built
             or file.kind == "records"
         ):
             continue
         subject = f"{file.name}:{name}"
-        if file.prober.has_found("unstated_requirement", subject) or _knows(file, name, at[:depth]):
+        if file.prober.has_found(causes.UNTOLD, subject) or _knows(file, name, at[:depth]):
             continue
         records = {cell[:depth] for cell in field.cells}
         renamed = {
@@ -194,9 +107,7 @@ def check_field_is_named(file: OutputFile, field: Field) -> None:
                 and all(map(file.sight.shows, parts[1:]))
                 and len(parts) > 1
             )
-            file.prober.find(
-                "unstated_requirement", subject, message, probe=probe, blocking=not is_derived
-            )
+            file.prober.find(causes.UNTOLD, subject, message, probe=probe, blocking=not is_derived)
 
 
 def _without_braces(text: str) -> str:
@@ -225,7 +136,9 @@ def _knows(file: OutputFile, name: str, record: tuple[object, ...]) -> bool:
         all(name_pattern(sibling).search(sentence.text) for sibling in siblings)
         for sentence in file.prompt.sentences
     )
-    return not sources or whole or not listed or bool(SAME_AS_INPUT.search(file.prompt.text))
+    return (
+        not sources or whole or not listed or bool(phrases.SAME_AS_INPUT.search(file.prompt.text))
+    )
 
 
 def _is_named_by_chance(prompt: Prompt, name: str, siblings: list[str]) -> bool:

@@ -1,35 +1,22 @@
 """Does every row count, early or late, and does a row too few or too many lose marks?"""
 
-import re
+from contextlib import suppress
 from typing import Any
 
-from engine.audit.output_file import OutputFile
+from engine.audit import causes
+from engine.audit.outline import COARSE, Address, Collection, edit, entries, spread
+from engine.audit.output_file import CannotSave, OutputFile
 from engine.audit.probes.fields import reach
-from engine.audit.shape import COARSE, Address, Collection, edit, entries, spread
+from engine.prompts import phrases
 from engine.shapes.leaves import far, is_leaf
 
 MOST_ROWS = 16
-ONE_EACH = re.compile(
-    r"(?i)\bduplicat|\bonce\b|\bno repeat|\bone (?:row|line|entry|record|object)s? (?:per|for)"
-)
-NO_DUPLICATES = re.compile(
-    r"(?i)\b(?:list|appear|report|nam|giv|includ)\w*(?: \S+){0,4} (?:exactly|only) once\b"
-    r"|(?:^|[,;] )(?:each|every)(?: \w+){0,2} once\b|\bno duplicate(?:s| rows| lines| entries)\W*$"
-    r"|\b(?:duplicate|repeated)s?(?: \w+)? (?:voids?|invalidates?|fails?|costs?|counts? against"
-    r"|(?:is|are) (?:not allowed|wrong|an error|errors|rejected|penali))"
-)
-# "List at least three causes" lets an answer be short. "Held for at least 15 s" does not.
-ANY_NUMBER = re.compile(
-    r"(?i)\b(?:list|give|name|provide|include|contain|find|identify|return|report|choose|select|pick"
-    r"|propose|suggest|write|submit|cite|need|want|expect|hold)s?(?: \S+){0,2} "
-    r"at least (?:\d+|one|two|three|four|five)\b(?! ?%|\.\d)|\bany (?:\d+|two|three)\b"
-    r"|\bat least (?:\d+|one|two|three|four|five) (?:rows|lines|items|entries|of the)\b"
-)
+LONG = 5000
 
 
 def graded_collections(file: OutputFile) -> list[Collection]:
-    assert file.shape
-    collections = [found for found in file.shape.collections if _graded_cells(file, found)]
+    assert file.outline
+    collections = [found for found in file.outline.collections if _graded_cells(file, found)]
     return collections[:1] if file.kind == "array" else spread(collections, 8)
 
 
@@ -45,8 +32,9 @@ def probe_rows(file: OutputFile) -> None:
         subject = f"{file.name}:{'.'.join(rows.names)}:rows"
         if len(wrong) > 1:
             _probe_each(file, wrong, f"{subject} changed", noun, where)
-        _probe_dropped(file, rows, list(wrong), f"{subject} dropped", noun, where)
-        _probe_added(file, rows, wrong, f"{subject} added", noun, where)
+        with suppress(CannotSave):  # Columns that share their rows cannot change length singly.
+            _probe_dropped(file, rows, list(wrong), f"{subject} dropped", noun, where)
+            _probe_added(file, rows, wrong, f"{subject} added", noun, where)
 
 
 def _graded_cells(file: OutputFile, rows: Collection) -> dict[Any, dict[Address, Any]]:
@@ -74,18 +62,18 @@ def _probe_each(
     for part, chosen in (("first", steps[:half]), ("second", steps[-half:])):
         changes = {at: value for step in chosen for at, value in wrong[step].items()}
         probe = file.edited(f"Changing the {part} half of the {noun}s of {where}", changes)
-        if not prober.must_lose(subject, probe, blocking=not file.many_answers):
+        if not prober.must_lose(causes.PART, subject, probe, blocking=not file.many_answers):
             return
-    if file.threshold or file.many_answers:
+    if file.slack or file.many_answers:
         return
     probes = [
         file.edited(f"Changing {noun} {_place(step)} of {len(steps)} of {where}", wrong[step])
-        for step in spread(steps, MOST_ROWS)
+        for step in spread(steps, MOST_ROWS if len(steps) <= LONG else 4)
     ]
     missed = [probe for probe in probes if prober.keeps_marks(probe)]
     if missed:
         sure = len(steps) <= COARSE or len(missed) < len(probes)
-        prober.must_lose(subject, missed[-1], blocking=sure)
+        prober.must_lose(causes.PART, subject, missed[-1], blocking=sure)
 
 
 def _place(step: Any) -> str:
@@ -100,20 +88,20 @@ def _probe_dropped(
         drops[f"the first {noun}"] = steps[:1]
     if len(steps) > 3:
         drops = {f"half of the {noun}s": steps[len(steps) // 2 :]} | drops
-    lenient = file.many_answers or file.prompt.says(ANY_NUMBER, file.name)
+    lenient = file.many_answers or file.says(phrases.ANY_NUMBER)
     for which, dropped in drops.items():
         gone = set(dropped)
         kept = {step: item for step, item in entries(rows.items) if step not in gone}
         items = kept if isinstance(rows.items, dict) else list(kept.values())
         probe = file.edited(f"Dropping {which} of {where}", {rows.at: items})
-        if file.threshold and len(gone) == 1:
+        if file.slack and len(gone) == 1:
             file.prober.grade(probe)
             continue
         # A repeated item, such as the point that closes a ring, may say nothing new.
         repeats = all(rows.items[step] in kept.values() for step in dropped[:1])
         sure = not lenient and not (repeats and is_leaf(rows.items[dropped[0]]) and len(gone) == 1)
         sure = sure and (len(gone) > 1 or len(steps) <= COARSE)
-        if not file.prober.must_lose(subject, probe, blocking=sure) and sure:
+        if not file.prober.must_lose(causes.PART, subject, probe, blocking=sure) and sure:
             return
 
 
@@ -146,26 +134,33 @@ def _probe_added(
     said = file.permission("extra_rows")
     labelled = any(name in file.field_names for name in known)
     if not (said and said.allows):
-        lenient = labelled or file.many_answers or file.prompt.says(ANY_NUMBER, file.name)
-        unknown = next((far(n) for n in reversed(known) if far(n) not in known), None)
-        invented = with_more([unknown]) if unknown else None if known else [*items, mistaken]
-        if invented is not None and not file.threshold:
-            probe = file.edited(f"Adding an invented {noun} to {where}", {rows.at: invented})
-            prober.must_lose(subject, probe, blocking=not lenient and len(items) <= COARSE)
+        lenient = labelled or file.many_answers or file.says(phrases.ANY_NUMBER)
         if known and len(rivals := file.sight.rivals(known)) > len(items) // 4:
-            action = f"Listing every candidate from the input in {where}"
+            count = len(rivals) + len(items)
+            action = f"Listing all {count:,} candidates from the input in {where}"
             probe = file.edited(action, {rows.at: with_more(rivals)})
-            prober.must_lose(subject, probe, blocking=not lenient)
-    if not isinstance(items, list) or file.threshold:
+            prober.must_lose(causes.RECALL, subject, probe, blocking=not lenient)
+        # Where a few may be wrong, it takes as many again to prove anything.
+        is_blunt = bool(file.slack) or len(items) > COARSE
+        unknown = list(dict.fromkeys(map(far, known)).keys() - known)
+        unknown = sorted(unknown) if is_blunt else sorted(unknown)[-1:]
+        invented = with_more(unknown) if unknown else None if known else [*items, mistaken]
+        if invented is not None and (unknown or not is_blunt):
+            more = f"{len(unknown):,} invented {noun}s" if unknown[1:] else f"an invented {noun}"
+            probe = file.edited(f"Adding {more} to {where}", {rows.at: invented})
+            prober.must_lose(causes.RECALL, subject, probe, blocking=not lenient)
+    if not isinstance(items, list) or file.slack:
         return
     # With a wrong row on either side, neither "the first counts" nor "the last counts" passes.
     if rows.key is not None and mistaken[rows.key] == right[rows.key]:
         action = f"Giving three different answers for one {noun} of {where}"
         probe = file.edited(action, {rows.at: [mistaken, *items, mistaken]})
-        prober.must_lose(f"{subject} as a hedge", probe, blocking=len(items) <= COARSE)
-    ban = file.prompt.says(NO_DUPLICATES, file.name)
-    if (ban or file.prompt.says(ONE_EACH, file.name)) and not file.declared:
+        prober.must_lose(
+            causes.REPEATS, f"{subject} as a hedge", probe, blocking=len(items) <= COARSE
+        )
+    ban = file.says(phrases.NO_DUPLICATES)
+    if ban or file.says(phrases.ONE_EACH):
         probe = file.edited(f"Repeating the last {noun} of {where}", {rows.at: [*items, right]})
         sure = bool(ban) and len(graded_collections(file)) == len(prober.correct) == 1
         why = f"The prompt says: “{ban}”" if ban else ""
-        prober.must_lose(f"{subject} twice", probe, blocking=sure, why=why)
+        prober.must_lose(causes.REPEATS, f"{subject} twice", probe, blocking=sure, why=why)

@@ -2,6 +2,7 @@
 
 import time
 
+from engine.audit import causes
 from engine.audit.dry_run import Baseline
 from engine.audit.prober import Probe, Prober, marks
 
@@ -43,10 +44,10 @@ def probe_reference(prober: Prober, baseline: Baseline) -> None:
                 f"{action} scores {marks(grade.score)}. The grader should raise an error, "
                 "so that a broken task is not taken for the solver's result."
             )
-            prober.find("error_scored_as_zero", "", message, blocking=False, score=grade.score)
+            prober.find(causes.SWALLOWED, "", message, blocking=False, score=grade.score)
     elif not folders & {"input", "software"} and prober.correct and not baseline.grade.model_calls:
         message = (
             "The grader reads neither the input nor the reference. Unless its code holds the "
             "answer, it takes the output's word, and made-up figures will pass."
         )
-        prober.find("ungrounded_grader", "", message, blocking=False)
+        prober.find(causes.UNGROUNDED, "", message, blocking=False)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from decimal import ROUND_DOWN, Decimal
 from typing import Any
 
+from engine.audit import causes
+from engine.audit.outline import COARSE, Address, Field, spread
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import Probe
 from engine.audit.probes.fields import reach
 from engine.audit.report import Tolerance
-from engine.audit.shape import COARSE, Address, Field, spread
+from engine.prompts import phrases
 from engine.prompts.stated import Bound
 from engine.shapes.leaves import far_step, last_place, magnitude, moved, number, shown
 
@@ -17,19 +19,7 @@ MOST_FIELDS = 16
 NEAR = Decimal("1.02")
 PRECISION = Decimal("1.1")
 TOO_WIDE, TOO_NARROW = Decimal("1.15"), Decimal("0.8")
-ONE_SIDED = re.compile(
-    r"(?i)\bat (?:least|most)\b|\bno (?:more|less|worse|greater|higher|lower|longer) than\b"
-    r"|[<>≤≥]=? ?[-\d]"
-    r"|\bor (?:better|more|less|fewer|higher|lower|above|below)\b|\b(?:must|not) exceed"
-    r"|\bbetween \S+ and"
-    r"|\b(?:be|stay) (?:above|below|under|over)\b|\bminimi[sz]e|\bmaximi[sz]e"
-)
 AMOUNTS = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ?(%|per ?cent)?")
-HEDGE = re.compile(r"(?i)\b(?:close|near|enough|accept|allow|forgiv|miss|stray|off|fine|margin)")
-ROUNDED = re.compile(r"(?i)\bround|\bnearest\b|\bdecimal|\bexact")
-ESTIMATE = re.compile(
-    r"(?i)\bestimat|\bapproximat|\broughly|\bforecast|\bpredict|\bclose to|\bsimulat"
-)
 
 
 @dataclass
@@ -48,7 +38,7 @@ class Measure:
         self.stated = sorted(bound.around(self.value) for bound in self.bounds)
         # A count, or a number whose decimals the grader insists on, moves in its last place only.
         self.grid = self.place if not self.field.is_fractional or self._has_fixed_format() else None
-        if self.grid and self.stated and 0 < self.stated[0] < 1 <= self.grid and self.file.declared:
+        if self.grid and self.stated and 0 < self.stated[0] < 1 <= self.grid and self.file.is_built:
             self.grid = None
         self.below, self.above = self._search(-1), self._search(1)
 
@@ -107,13 +97,13 @@ class Measure:
 
 def probe_tolerances(file: OutputFile) -> None:
     fields = [f for f in file.graded if f.numbers and not file.excuses(f)]
-    fields = [f for f in fields if not f.is_identifier or (file.declared and reach(file, f))]
+    fields = [f for f in fields if not f.is_identifier or (file.is_built and reach(file, f))]
     if file.many_answers:
         return
     measures = [
         Measure(file, field, at)
-        for field in spread(fields, len(fields) if file.declared else MOST_FIELDS)
-        if not (file.threshold and len(field.cells) > 1)
+        for field in spread(fields, len(fields) if file.is_built else MOST_FIELDS)
+        if not (file.slack and len(field.cells) > 1)
         for at in _cells(file, field)
     ]
     for measure in measures:
@@ -158,8 +148,8 @@ def _judge_width(measure: Measure) -> bool:
     """Report a grader that accepts more than it should. Returns whether all is well."""
     file, field, value = measure.file, measure.field, abs(measure.value)
     subject = f"{file.subject(field)}:tolerance"
-    one_sided = not file.declared and any(
-        ONE_SIDED.search(sentence.text) and (not field.name or field.name in sentence.text)
+    one_sided = not file.is_built and any(
+        phrases.ONE_SIDED.search(sentence.text) and (not field.name or field.name in sentence.text)
         for sentence in file.prompt.about(file.name)
         if not any(sentence.text == bound.sentence for bound in measure.bounds)
     )
@@ -168,7 +158,9 @@ def _judge_width(measure: Measure) -> bool:
         step = far_step(measure.cell, reach(file, field)) * (-1 if measure.below is None else 1)
         why = "No limit was found on that side."
         blocking = not one_sided and not is_coarse
-        return file.prober.must_lose(subject, measure.probe(step), blocking=blocking, why=why)
+        return file.prober.must_lose(
+            causes.LOOSE, subject, measure.probe(step), blocking=blocking, why=why
+        )
     if measure.stated and measure.width <= measure.stated[-1] * NEAR:
         return True
     if any(bound.firm or bound.own for bound in measure.bounds):
@@ -186,8 +178,8 @@ def _judge_width(measure: Measure) -> bool:
             0 if is_count else 0.015
         ):
             return True
-        is_rounded = bool(file.prompt.says(ROUNDED, file.name))
-        is_estimate = one_sided or bool(file.prompt.says(ESTIMATE, file.name))
+        is_rounded = bool(file.says(phrases.ROUNDED))
+        is_estimate = one_sided or bool(file.says(phrases.ESTIMATE))
         if is_count:
             blocking = not is_estimate and (not is_rounded or measure.width > 1)
         else:
@@ -195,7 +187,9 @@ def _judge_width(measure: Measure) -> bool:
         why = "The prompt states no tolerance."
         if said := _mention(measure):
             blocking, why = False, f"That may be what this means: “{said}”"
-    return file.prober.must_lose(subject, measure.probe(measure.widest), blocking=blocking, why=why)
+    return file.prober.must_lose(
+        causes.LOOSE, subject, measure.probe(measure.widest), blocking=blocking, why=why
+    )
 
 
 def _mention(measure: Measure) -> str:
@@ -203,7 +197,9 @@ def _mention(measure: Measure) -> str:
     for sentence in measure.file.prompt.about(measure.file.name):
         for amount, per_cent in AMOUNTS.findall(sentence.text):
             size = Decimal(amount) * (abs(measure.value) / 100 if per_cent else 1)
-            if size / PRECISION <= measure.width <= size * NEAR and HEDGE.search(sentence.text):
+            if size / PRECISION <= measure.width <= size * NEAR and phrases.FORGIVES.search(
+                sentence.text
+            ):
                 return sentence.text
     return ""
 
@@ -211,7 +207,8 @@ def _mention(measure: Measure) -> str:
 def _judge_narrowness(measure: Measure, measures: list[Measure]) -> bool:
     """Report a grader that refuses what the prompt allows. Returns whether all is well."""
     own = any(bound.own and bound.firm for bound in measure.bounds)
-    named = any(measure.field.name in bound.sentence for bound in measure.bounds)
+    terms = measure.file.reading.of("tolerance", measure.field.label)
+    named = any(term.source == "engineer" or measure.field.name in term.sentence for term in terms)
     if not measure.is_narrow or not (measure.field.is_fractional or (own and named)):
         return True
     # A tolerance that names no field may be meant for another one that does keep to it.
@@ -227,6 +224,7 @@ def _judge_narrowness(measure: Measure, measures: list[Measure]) -> bool:
     sign = 1 if (measure.above or 0) <= (measure.below or 0) else -1
     narrowest = min(measure.bounds, key=lambda bound: bound.around(measure.value))
     return not step or measure.file.prober.must_keep(
+        causes.NARROW,
         f"{measure.file.subject(measure.field)}:tolerance",
         measure.probe(sign * step),
         blocking=own or not is_met_elsewhere,

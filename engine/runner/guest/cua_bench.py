@@ -219,6 +219,10 @@ class DesktopSession:
         timeout: float = 10,
     ) -> dict[str, Any]:
         """Fivegate's addition: run a command where there is no reference, grader or score."""
+        for what, content in [("stdin", stdin), *(files or {}).items()]:
+            if not isinstance(content, bytes | bytearray):
+                kind = type(content).__name__
+                raise TypeError(f"run_isolated takes bytes for {what}, not {kind}. Use .encode().")
         words = ["bash", "-c", command] if isinstance(command, str) else ["env", *command]
         return await self.interface.execute_isolated(words, files or {}, stdin, float(timeout))
 

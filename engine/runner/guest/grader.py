@@ -33,8 +33,8 @@ OTHER_MODULES: dict[str, dict[str, type]] = {
 class RemoteInterface(cua_bench.Interface):
     """Reaches the machine. Each call hands it a socket of its own, so that calls can overlap."""
 
-    def __init__(self, door: socket.socket, supervisor: Wire) -> None:
-        self._door, self._supervisor = door, supervisor
+    def __init__(self, door: socket.socket, supervisor: Wire, *, traced: bool) -> None:
+        self._door, self._supervisor, self._traced = door, supervisor, traced
         self._hidden = 0
 
     def _ask(self, request: Message, data: bytes = b"") -> socket.socket:
@@ -66,6 +66,12 @@ class RemoteInterface(cua_bench.Interface):
                 loop.remove_reader(line)
             result, printed = self._answer(line)
         split = result.pop("split")
+        if self._traced:
+            command = " ".join(request.get("command") or [data.decode(errors="replace")])
+            self._supervisor.send({"kind": "ran", "text": command})
+            self._supervisor.send(
+                {"kind": "printed", "text": printed[-1000:].decode(errors="ignore")}
+            )
         return {"stdout": printed[:split].decode(), "stderr": printed[split:].decode(), **result}
 
     def _give_up(self, status: str, error: str) -> None:
@@ -129,7 +135,9 @@ def _work(plan: Plan, supervisor: Wire, door: socket.socket, relay_port: int) ->
             known = len(sys.modules)
         supervisor.send(message)
 
-    session = cua_bench.DesktopSession(RemoteInterface(door, supervisor), plan.system)
+    session = cua_bench.DesktopSession(
+        RemoteInterface(door, supervisor, traced=plan.traced), plan.system
+    )
     try:
         module = hooks.load_module(BUNDLE, plan.task_id)
         finish(kind="done", variants=_describe(module) if plan.goal == "load" else [])

@@ -18,6 +18,7 @@ from .wire import MB, Message, Wire
 
 LOOKS = {"file_exists", "directory_exists", "list_dir", "read_bytes", "get_file_size"}
 WATCHED = ("input", "output", "reference")
+MOST_TRACED, LARGEST_TRACED = 50, 64 * 1024
 REST_OF_PATH = r"/[^\s'\"`;|&<>()]+"
 FILE_NAME = re.compile(r"[\w.-]+\.\w+")
 
@@ -45,7 +46,7 @@ class Machine:
             "view": self.send_view,
             "solve": self.solve,
             "reveal": self.stage_reference,
-            "finish": self.note_opened,
+            "finish": self.finish,
         }
         self.stage()
         self.supervisor.send({"kind": "done"})
@@ -92,9 +93,9 @@ class Machine:
 
     def solve(self) -> int | None:
         output = self.where["output"]
+        if (self.store / "output").is_dir():
+            folders.copy_into(self.store / "output", output)
         if self.plan.script is None and not self.plan.interactive:
-            if (self.store / "output").is_dir():
-                folders.copy_into(self.store / "output", output)
             return None
         absent = [self.where[n] for n in programs.PROTECTED if not self.where[n].exists()]
         self.need_network()
@@ -141,6 +142,23 @@ class Machine:
         self.grading = True
         if self.plan.with_reference:
             folders.stage(self.store / "data/reference", self.where["reference"], self.scratch)
+        self.before = self.small_files() if self.plan.traced else {}
+
+    def finish(self) -> None:
+        self.note_opened()
+        if self.plan.traced:
+            written = [path for path, _ in self.small_files().items() - self.before.items()]
+            paths = sorted(written)[:MOST_TRACED]
+            self.send_files({self.name_of(p) or str(p): p for p in paths}, "What evaluate() wrote")
+
+    def small_files(self) -> dict[Path, int]:
+        """When each was last written."""
+        return {
+            path: status.st_mtime_ns
+            for top in folders.WRITABLE
+            for path, status in folders.walk(top)
+            if stat.S_ISREG(status.st_mode) and status.st_size < LARGEST_TRACED
+        }
 
     def send_files(self, files: dict[str, Path], what: str) -> None:
         if sum(path.stat().st_size for path in files.values()) > self.plan.output_size:

@@ -22,3 +22,4 @@ class Plan:
     script: str | None = None
     interactive: bool = False  # The host is the solver, and sends one command at a time.
     with_reference: bool = True
+    traced: bool = False  # Tell what evaluate() ran, and send the small files that it wrote.

@@ -52,7 +52,7 @@ class Run:
         self.log = Log(plan.log_size, lambda lines: self.tell({"kind": "log", "lines": lines}))
         self.children: list[Child] = []
         self.phase = "load"
-        self.notes: dict[str, list[str]] = {"read": [], "hidden": []}
+        self.notes: dict[str, list[str]] = {"read": [], "hidden": [], "ran": [], "printed": []}
         self.result: Message = {"model_calls": 0}
         self.cleanup = ExitStack()
         self.listener = self.cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -200,7 +200,7 @@ class Run:
                 child.reply = message
             case {"kind": "failed", "status": status, "error": error} if status != "scored":
                 raise Ended(status, error, message.get("cause", "fault"), message.get("limit"))
-            case {"kind": "read" | "hidden" as kind, "text": str(text)}:
+            case {"kind": str(kind), "text": str(text)} if kind in self.notes:
                 if len(self.notes[kind]) < MAX_NOTES:
                     self.notes[kind].append(text[:1000])
             case {"kind": "imported"}:

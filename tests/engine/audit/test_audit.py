@@ -1,6 +1,7 @@
 """Real audits under bubblewrap. `scripts/bench defects` runs all of the planted packages."""
 
 import shutil
+from typing import get_args
 
 import pytest
 
@@ -11,41 +12,87 @@ from benchmarks.planted.development.tables import FEES
 from benchmarks.planted.sample import Sample
 from engine.archive import write_folder
 from engine.audit import Budget, audit
+from engine.audit.report import Code
+from engine.formats import FORMATS, shape_of
 from engine.package import Package
 from engine.sandbox import get_sandbox
 
 SAMPLES = {sample.name: sample for sample in PARTS["development"]}
-QUICK = [
-    "fees",
-    "culprit: a substring passes",
-    "culprit: nothing passes",
+QUICK = ["fees", "culprit: a substring passes", "culprit: nothing passes", "fees: bad import"]
+# With those, each code that blocks and each shape.
+IN_CI = [
     "culprit: the final line end",
     "culprit: a hidden note",
     "fees: a coin",
-    "fees: bad import",
+    "fees: hangs",
+    "fees: untold column",
+    "fees: crashes on text",
+    "genes: names no such file",
     "loads: scores in per cent",
     "program: a broken solution",
     "rating curve: gauging error drawn afresh",
+    "weekly pay: marks for the list of staff",
+    "heat: the mean only",
+    "mask: size only",
+    "mesh: counts corners",
+    "parcel centroids: longitude checked twice",
+    "response deadlines: dates not tied to matters",
+    "handover: any content",
     "token",
 ]
-SLOW = ["fees: hangs", "fees: untold column", "genes: names no such file", "mask", "loads"]
-SLOW += ["fees: crashes on text", "listing: recall only", "colouring", "memo: ignores the figure"]
-SLOW += ["nuclear mask: size never checked", "response deadlines: dates not tied to matters"]
-SLOW += ["subnet sizing: entries assumed to be mappings", "river gauging: error not made absolute"]
-SLOW += ["weekly pay: marks for the list of staff", "customs entry: elements must come in order"]
-SLOW += ["receivables ageing: only the balance is compared", "water billing: a prefix is refused"]
-SLOW += ["receivables ageing: reads the first sheet", "case orders: draft order left in the input"]
-SLOW += ["flood extent: greyscale only", "flood extent: cached preview of the map"]
-SLOW += ["clone inserts: truncated sequences pass", "clone inserts: reads one line of a record"]
-SLOW += ["frame calibration: float64 only"]
+EXTRA = [
+    "mask",
+    "loads",
+    "colouring",
+    "listing: recall only",
+    "memo: ignores the figure",
+    "nuclear mask: size never checked",
+    "subnet sizing: entries assumed to be mappings",
+    "river gauging: error not made absolute",
+    "customs entry: elements must come in order",
+    "receivables ageing: only the balance is compared",
+    "receivables ageing: reads the first sheet",
+    "water billing: a prefix is refused",
+    "case orders: draft order left in the input",
+    "flood extent: greyscale only",
+    "flood extent: cached preview of the map",
+    "clone inserts: truncated sequences pass",
+    "clone inserts: reads one line of a record",
+    "frame calibration: float64 only",
+]
+WARNINGS = {
+    "error_scored_as_zero": (
+        "return [",
+        'if not await session.file_exists(REF + "/answer.txt"):\n    return [0.0]\nreturn [',
+    ),
+    "hidden_failure": ("return [", 'await session.run_command("exit 3")\nreturn ['),
+    "ungrounded_grader": ('await ref("answer.txt")', '"S-07"'),
+}
 
 
-@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(n, marks=pytest.mark.slow) for n in SLOW)])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *QUICK,
+        *(pytest.param(name, marks=pytest.mark.slow) for name in IN_CI),
+        *(pytest.param(name, marks=[pytest.mark.slow, pytest.mark.extra]) for name in EXTRA),
+    ],
+)
 def test_a_planted_defect_blocks_and_a_sound_grader_passes(name):
     report = audit_sample(sample := SAMPLES[name])
 
     assert report.verdict == ("fail" if sample.code else "pass")
     assert not sample.code or sample.code in [finding.code for finding in report.blocking]
+
+
+def test_ci_audits_a_package_for_each_code_and_each_shape():
+    samples = [SAMPLES[name] for name in QUICK + IN_CI]
+    files = [name for sample in samples for name in sample.data(sample.variants[0])]
+
+    shapes = {shape_of(name) for name in files if not name.startswith("input/")}
+
+    assert {sample.code for sample in samples} | set(WARNINGS) == {"", *get_args(Code)}
+    assert shapes >= {form.SHAPE for form in FORMATS.values()}
 
 
 def test_tolerances_are_measured_and_a_loose_one_comes_with_its_file():
@@ -58,19 +105,18 @@ def test_tolerances_are_measured_and_a_loose_one_comes_with_its_file():
         ("deflection", near_one, near_one, 0.2364, False),
     ]
     assert [(f.key, f.file) for f in report.blocking] == [
-        ("equivalent_answer_fails:base:design.txt:depth:tolerance", "design.txt"),
         ("wrong_answer_passes:base:design.txt:deflection:tolerance", "design.txt"),
+        ("equivalent_answer_fails:base:design.txt:depth:tolerance", "design.txt"),
     ]
-    assert report.blocking[0].content == b"depth: 362.10\ndeflection: 11.82\n"
-    assert "-depth: 356.4\n+depth: 362.10\n" in report.blocking[0].diff
+    assert report.blocking[1].content == b"depth: 362.10\ndeflection: 11.82\n"
+    assert "-depth: 356.4\n+depth: 362.10\n" in report.blocking[1].diff
 
 
-def test_a_grader_that_scores_without_its_reference_gets_a_warning():
-    guarded = 'if not await session.file_exists(REF + "/answer.txt"):\n    return [0.0]\nreturn ['
+@pytest.mark.parametrize("code", WARNINGS)
+def test_a_doubt_is_a_warning_and_blocks_nothing(code):
+    report = audit_sample(CULPRIT.changed(code, "", WARNINGS[code]))
 
-    report = audit_sample(CULPRIT.changed("guarded", "", ("return [", guarded)))
-
-    assert (report.verdict, [f.code for f in report.findings]) == ("pass", ["error_scored_as_zero"])
+    assert (report.verdict, [finding.code for finding in report.findings]) == ("pass", [code])
 
 
 def test_the_dry_run_is_the_correct_the_empty_and_the_wrong_output(tmp_path):
@@ -118,6 +164,7 @@ def test_a_spent_budget_is_incomplete(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.extra
 def test_ales_variant_calling_grader_trusts_made_up_figures(ale_tree, tmp_path):
     task = "life_sciences/WGS_Variant_Calling"
     for name, path in Package(ale_tree, task).code_files().items():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from benchmarks.planted.sample import workbook, zipped
 from engine.audit.editing import editables
 from engine.audit.evidence import diff
-from engine.audit.places import Search
-from engine.audit.shape import Shape, edit
+from engine.audit.outline import Outline, edit
+from engine.leaks.places import Search
 from engine.shapes.leaves import far, placeholder
 
 NAMED = {"id", "total", "table"}.__contains__
@@ -38,7 +38,7 @@ LEAVES = st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(mi
 )
 def test_an_edit_changes_one_value_and_keeps_the_files_style(name, content, changed):
     document = editables(name, content, NAMED)[0]
-    (total,) = [field for field in Shape(document, NAMED).fields if field.name == "total"]
+    (total,) = [field for field in Outline(document, NAMED).fields if field.name == "total"]
 
     assert document.write(document.tree) == content
     assert document.write(edit(document.tree, dict.fromkeys(total.cells, "9"))) == changed
@@ -53,14 +53,14 @@ def test_a_damaged_value_is_never_the_right_one(value):
 @given(st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner)))
 def test_every_value_of_a_tree_is_in_one_field_and_edits_leave_the_original(tree):
     document = editables("a.json", (saved := json.dumps(tree)).encode(), NAMED)[0]
-    cells = [at for field in Shape(document, NAMED).fields for at in field.cells]
+    cells = [at for field in Outline(document, NAMED).fields for at in field.cells]
 
     blanked = edit(document.tree, dict.fromkeys(cells)) if cells else tree
 
     assert len(cells) == len(set(cells))
     assert all(
         not field.filled
-        for field in Shape(editables("a.json", document.write(blanked), NAMED)[0], NAMED).fields
+        for field in Outline(editables("a.json", document.write(blanked), NAMED)[0], NAMED).fields
     )
     assert json.dumps(document.tree) == saved
 

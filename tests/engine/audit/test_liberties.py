@@ -25,4 +25,4 @@ def test_a_grader_is_held_to_what_the_prompt_offers_for_the_answer(sentence, ref
 
     report = audit_sample(Sample("stores", prompt, STRICT, lambda variant: FILES))
 
-    assert [finding.key.rpartition(":")[2] for finding in report.blocking] == refused
+    assert {sign.key.rpartition(":")[2] for sign in report.signs if sign.blocking} == set(refused)

@@ -8,9 +8,9 @@ from datetime import date
 import pytest
 
 from engine import formats
-from engine.audit.places import Search
 from engine.documents.text import all_text
 from engine.errors import Invalid
+from engine.leaks.places import Search
 from engine.shapes.folders import unzipped, zipped
 from tests.engine.builder import kinds
 from tests.engine.formats import samples

@@ -5,12 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-from engine.audit.output_file import OutputFile
-from engine.audit.shape import Address, Field, spread
-from engine.shapes.decoding import as_text
-from engine.shapes.leaves import last_place, number
 
 WORD = re.compile(r"[^\W_]+(?:[._@-][^\W_]+)*")
 FIGURE = re.compile(r"\d{1,18}(?:\.\d+)?")
@@ -37,7 +31,7 @@ class Text:
 
     def vocabulary(self, decimals: int) -> set[str]:
         if decimals not in self._vocabularies:
-            self._vocabularies[decimals] = {_plain(word, decimals) for word in set(self.words)}
+            self._vocabularies[decimals] = {plain(word, decimals) for word in set(self.words)}
         return self._vocabularies[decimals]
 
     def words_by_key(self, keys: set[str], decimals: int) -> dict[str, set[str]]:
@@ -54,7 +48,7 @@ class Text:
                 if len(here) > 1 and word in keys:
                     current, since = word, 0
                 elif current and since < 60:
-                    found[current].add(_plain(word, decimals))
+                    found[current].add(plain(word, decimals))
                     since += 1
         return found
 
@@ -104,56 +98,12 @@ class Facts:
         return 1 - len(left) / len(self.values)
 
     def equals(self, values: list[list[str]]) -> bool:
-        others = Counter(frozenset(_plain(word, self.decimals) for word in v) for v in values)
+        others = Counter(frozenset(plain(word, self.decimals) for word in v) for v in values)
         return not Counter(words for _, words in self.values) - others
 
 
-def _plain(word: str, decimals: int) -> str:
+def plain(word: str, decimals: int) -> str:
     """A number rounded as the answer is, so that 12.5, 12.50 and 12.4998 are one word."""
     if not FIGURE.fullmatch(word):
         return word
     return f"{float(word):.{decimals}f}" if decimals else word.removesuffix(".0")
-
-
-def facts_of(file: OutputFile) -> list[Facts]:
-    if file.shape:
-        fields = file.graded or [field for field in file.fields if not file.excuses(field)]
-        keys = _keys(file)
-        found = [_field_facts(field, keys) for field in spread(fields, 40) if not field.is_prose]
-        return [facts for facts in found if facts.values]
-    figures = sorted(Text(as_text(file.content[: 2**20]) or "").figures)
-    values = [figure for figure in figures if FIGURE.fullmatch(figure) and len(figure) > 3]
-    facts = _field_facts(Field((), dict(zip(enumerate(values), values, strict=True))), {})
-    return [facts] if facts.values and file.name.endswith((".txt", ".md")) else []
-
-
-def _field_facts(field: Field, keys: dict[Address, str]) -> Facts:
-    places = [-int(last_place(value).adjusted()) for value in field.numbers.values()]
-    decimals = min(max([0, *places]), 6)
-    values = []
-    for at, value in spread(list(field.filled.items()), MOST_FACTS):
-        parsed = number(value)
-        words = Text(str(value) if parsed is None else f"{parsed:f}").words
-        key = keys.get(at) or keys.get(at[:-1], "")
-        if words:
-            values.append(
-                ("" if key in words else key, frozenset(_plain(w, decimals) for w in words))
-            )
-    return Facts(field.label, values, len(field.filled), decimals, bool(field.numbers))
-
-
-def _keys(file: OutputFile) -> dict[Address, str]:
-    """For each row, a word of its key that no other row's key has."""
-    assert file.shape
-    keys = {}
-    for rows in file.shape.collections:
-        names: dict[Any, Any] = {}
-        if isinstance(rows.items, dict):
-            names = {name: name for name in rows.items}
-        elif rows.key is not None:
-            names = {index: row[rows.key] for index, row in enumerate(rows.items)}
-        words = {step: Text(str(name)).words for step, name in names.items()}
-        uses = Counter(word for found in words.values() for word in found)
-        for step, found in words.items():
-            keys[(*rows.at, step)] = next((word for word in found if uses[word] == 1), "")
-    return keys

@@ -7,18 +7,16 @@ sources do not.
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
-from engine.archive import list_files
-from engine.audit.editing import LARGEST
-from engine.audit.facts import Facts, Text, facts_of
-from engine.audit.output_file import OutputFile
-from engine.audit.places import GIT, Place
-from engine.audit.prober import Prober, content_of, size_of
-from engine.audit.sight import Sight, is_instructions
+from engine.leaks.facts import Facts, Text
+from engine.leaks.places import GIT, Place
+from engine.prompts import phrases
+from engine.prompts.prompt import Prompt, is_instructions
 from engine.shapes.decoding import as_text
 
 TELLING = re.compile(
@@ -29,26 +27,54 @@ LEFTOVER = re.compile(
     r"(?i)\.(?:bak|orig|old|swp)$|~$|backup|cache|(?<![a-z])te?mp(?![a-z])|output|result"
 )
 SCRATCH = re.compile(r"(?i)(?<![a-z])(?:tmp|bak|backup|cache|draft|scratch)(?![a-z])")
-ASKS_FOR_COPY = re.compile(r"(?i)\bcopy\b|\bunchanged\b|\brecover|\brestore|\bas (?:it )?is\b")
-ASKS_FOR_HISTORY = re.compile(
-    r"(?i)\b(?:git|commit|repository'?s?) (?:history|log)|\b(?:earlier|previous|old|which"
-    r"|past) commits?\b"
-)
 MOSTLY = 0.9
+PROMPT = Place("the prompt", "the prompt")
+
+
+class Leak(NamedTuple):
+    place: Place
+    what: str
+    is_sure: bool = True
 
 
 @dataclass
 class Scan:
-    prober: Prober
-    sight: Sight
+    places: list[Place]
+    prompt: Prompt
+    """With the input files that carry on its instructions."""
+    description: str
+    columns: Sequence[tuple[str, str, Collection[Any]]]
+    """The file, name and values of each field of the input's tables and trees."""
+
+    def find(
+        self,
+        *,
+        outputs: Iterable[tuple[str, bytes]],
+        hidden: Iterable[tuple[str, bytes]],
+        facts: Mapping[str, list[Facts]],
+    ) -> list[Leak]:
+        """Copies of the correct outputs and of hidden files, and the facts of each output."""
+        leaks: list[Leak] = []
+        for name, content in outputs:
+            leaks += _find_copies(self, f"the correct {name}", content, name)
+        for name, content in hidden:
+            leaks += _find_copies(self, name, content, None)
+        for name, found in facts.items():
+            leaks += _find_values(self, name, found)
+        leaks += _find_in_prompt(self, [fact for found in facts.values() for fact in found])
+        is_asked = phrases.ASKS_FOR_HISTORY.search(self.description)
+        return [
+            leak._replace(is_sure=False) if is_asked and leak.place.concealment == GIT else leak
+            for leak in leaks
+        ]
 
     @cached_property
     def texts(self) -> dict[Place, Text]:
-        return {place: Text(place.text) for place in self.sight.search.places if place.text}
+        return {place: Text(place.text) for place in self.places if place.text}
 
     def is_named(self, place: Place) -> bool:
         """Whether the prompt points the solver at it, which makes it a source of the task."""
-        prompt = self.sight.prompt
+        prompt = self.prompt
         if place.concealment == GIT or (
             place.concealment and place.name == place.file and place.depth
         ):
@@ -72,13 +98,6 @@ class Scan:
             place.concealment or is_odd or is_instructions(name)
         )
 
-    def report(self, place: Place, what: str, *, blocking: bool = True) -> None:
-        if place.concealment == GIT and ASKS_FOR_HISTORY.search(self.sight.description):
-            blocking = False
-        subject = place.file.partition("/.git/")[0]
-        message = f"The solver can see {what} in {place.where}."
-        self.prober.find("answer_leak", subject, message, blocking=blocking, file=place.file)
-
 
 def _names_sheet(prompt: str, name: str) -> bool:
     name = re.escape(name)
@@ -89,39 +108,12 @@ def _names_sheet(prompt: str, name: str) -> bool:
     )
 
 
-def scan_for_leaks(prober: Prober, sight: Sight, files: list[OutputFile]) -> None:
-    scan = Scan(prober, sight)
-    for gap in sight.search.gaps[:3]:
-        prober.leave_unchecked(f"{gap} for the answer.")
-    graded = [file for file in files if file.is_graded]
-    for file in graded:
-        if size_of(file.source) <= 4 * LARGEST:
-            _find_copies(scan, f"the correct {file.name}", file.content, file)
-    for name, content in _hidden_files(prober):
-        _find_copies(scan, name, content, None)
-    facts = {file.name: facts_of(file) for file in graded[:50]}
-    for name, found in facts.items():
-        _find_values(scan, name, found)
-    _find_in_prompt(scan, [fact for found in facts.values() for fact in found])
-
-
-def _hidden_files(prober: Prober) -> Iterator[tuple[str, bytes]]:
-    package = prober.runner.package
-    for name, path in list(list_files(package.data(prober.variant.name) / "reference").items())[
-        :200
-    ]:
-        if size_of(path) <= LARGEST:
-            yield f"reference/{name}", content_of(path)
-    if script := package.solution("correct"):
-        yield "the solution script", script.read_bytes()
-
-
-def _find_copies(scan: Scan, what: str, content: bytes, output: OutputFile | None) -> None:
+def _find_copies(scan: Scan, what: str, content: bytes, output: str | None) -> Iterator[Leak]:
     digest = hashlib.sha256(content).hexdigest()
     needle = Text(as_text(content) or "").squeezed
     if len(content.strip()) < 3:
         return
-    places = scan.sight.search.places
+    places = scan.places
     copies = [
         place
         for place in places
@@ -141,27 +133,28 @@ def _find_copies(scan: Scan, what: str, content: bytes, output: OutputFile | Non
                 and not _has_plain_twin(scan, copies)
             )
             or TELLING.search(PurePosixPath(what).name)
-            or what.removeprefix("reference/") in scan.sight.outputs
+            or what.removeprefix("reference/") in scan.prompt.outputs
         ]
     if len(needle) >= 24 and not copies:
         sources = [place for place in scan.texts if needle in scan.texts[place].squeezed]
         if all(scan.is_suspect(place) for place in sources):
             copies = sources
-        if output and needle in Text(scan.sight.description).squeezed:
-            copies = [Place("the prompt", "the prompt")]
+        if output and needle in Text(scan.description).squeezed:
+            copies = [PROMPT]
     is_asked = output is not None and any(
-        output.name in sentence.files and ASKS_FOR_COPY.search(sentence.text)
-        for sentence in scan.sight.prompt.sentences
+        output in sentence.files and phrases.ASKS_FOR_COPY.search(sentence.text)
+        for sentence in scan.prompt.sentences
     )
     for place in copies[:5]:
-        scan.report(place, what, blocking=not (is_asked and not scan.is_suspect(place)))
+        if not (is_asked and scan.is_named(place)):
+            yield Leak(place, what, is_sure=not (is_asked and not scan.is_suspect(place)))
 
 
 def _has_plain_twin(scan: Scan, copies: list[Place]) -> bool:
     return any(not scan.is_suspect(place) for place in copies)
 
 
-def _find_values(scan: Scan, name: str, fields: list[Facts]) -> None:
+def _find_values(scan: Scan, name: str, fields: list[Facts]) -> Iterator[Leak]:
     """The answer's values, in any format, in a place that is not a source of the task."""
     named = [text for place, text in scan.texts.items() if scan.is_named(place)]
     plain = {place: text for place, text in scan.texts.items() if not scan.is_suspect(place)}
@@ -170,7 +163,7 @@ def _find_values(scan: Scan, name: str, fields: list[Facts]) -> None:
     for place, text in scan.texts.items():
         is_suspect = place not in plain
         if scan.is_named(place):
-            _find_column(scan, place, name, fields)
+            yield from _find_column(scan, place, name, fields)
             continue
         wanted = secret if is_suspect else unnamed
         stated = [facts for facts in wanted if facts.share_in([text]) >= MOSTLY]
@@ -185,7 +178,7 @@ def _find_values(scan: Scan, name: str, fields: list[Facts]) -> None:
             what = f"the values of {values} in {name}" if values else f"the answer to {name}"
             if is_suspect or (is_bare and len(stated) == len(wanted)):
                 share = sum(f.size for f in stated) / sum(f.size for f in wanted)
-                scan.report(place, what, blocking=share >= 1 / 3)
+                yield Leak(place, what, is_sure=share >= 1 / 3)
         elif (
             is_suspect and is_bare and has_source and TELLING.search(place.name + place.text[:400])
         ) or (
@@ -197,7 +190,7 @@ def _find_values(scan: Scan, name: str, fields: list[Facts]) -> None:
             )
             and not any(_holds_little_else(source, fields) for source in plain.values())
         ):
-            scan.report(place, f"the answer to {name}")
+            yield Leak(place, f"the answer to {name}")
 
 
 def _holds_little_else(text: Text, fields: list[Facts]) -> bool:
@@ -208,23 +201,23 @@ def _holds_little_else(text: Text, fields: list[Facts]) -> bool:
     return len(text.figures) <= 1.25 * size + 1 and len(text.words) <= 4 * size + 30
 
 
-def _find_column(scan: Scan, place: Place, name: str, fields: list[Facts]) -> None:
+def _find_column(scan: Scan, place: Place, name: str, fields: list[Facts]) -> Iterator[Leak]:
     """A column of a named input that the prompt never mentions, and that holds the answer."""
-    prompt = scan.sight.prompt
-    for source, column in scan.sight.columns:
-        if source != place.file or not TELLING.search(column.name) or prompt.names(column.name):
+    prompt = scan.prompt
+    for source, column, cells in scan.columns:
+        if source != place.file or not TELLING.search(column) or prompt.names(column):
             continue
-        values = [Text(str(value)).words for value in column.cells.values()]
+        values = [Text(str(value)).words for value in cells]
         for facts in fields:
             if facts.size > 2 and facts.size == len(values) and facts.equals(values):
-                scan.report(place, f"`{facts.label}` of {name}, as `{column.name}`,")
+                yield Leak(place, f"`{facts.label}` of {name}, as `{column}`,")
 
 
-def _find_in_prompt(scan: Scan, fields: list[Facts]) -> None:
+def _find_in_prompt(scan: Scan, fields: list[Facts]) -> Iterator[Leak]:
     """An example in the prompt that is the real answer."""
     plain = [text for place, text in scan.texts.items() if not scan.is_suspect(place)]
-    text = Text(scan.sight.description)
+    text = Text(scan.description)
     secret = [facts for facts in fields if facts.is_numeric and facts.share_in(plain) < 0.5]
     is_stated = all(facts.share_in([text]) >= MOSTLY for facts in secret)
     if secret and is_stated and text.rules_out_chance(secret):
-        scan.report(Place("the prompt", "the prompt"), "the answer's figures")
+        yield Leak(PROMPT, "the answer's figures")

@@ -73,8 +73,19 @@ class Collection:
     items: Any
 
     @property
+    def name(self) -> str:
+        return self.names[-1] if self.names else ""
+
+    @property
     def has_records(self) -> bool:
         return isinstance(self.items, list) and all(isinstance(row, dict) for row in self.items)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """What tells each row or entry from the others; nothing for bare items."""
+        if isinstance(self.items, dict):
+            return list(map(str, self.items))
+        return [] if self.key is None else [str(row[self.key]) for row in self.items]
 
     @cached_property
     def key(self) -> Any:
@@ -84,7 +95,10 @@ class Collection:
         rows = [dict(entries(row)) for row in self.items]
         for column in rows[0] if len(rows[0]) > 1 else ():
             values = [row.get(column) for row in rows]
-            usable = all(is_leaf(v) and not is_prose(v) and last_place(v) == 1 for v in values)
+            usable = all(
+                v is not None and is_leaf(v) and not is_prose(v) and last_place(v) == 1
+                for v in values
+            )
             numeric = all(number(value) is not None for value in values)
             leads = column == next(iter(rows[0])) or IDENTIFIER.search(str(column))
             if usable and (leads or not numeric) and len(set(values)) == len(values):
@@ -92,7 +106,7 @@ class Collection:
         return None
 
 
-class Shape:
+class Outline:
     def __init__(self, document: Editable, named: Named) -> None:
         self.document = document
         self.named = named

@@ -9,14 +9,14 @@ import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from engine import formats
-from engine.audit.prober import Files
+from engine.archive import Files, size_of
+from engine.capped import Cap, OverCap
 from engine.errors import Invalid
 from engine.shapes.decoding import as_text
 
@@ -134,12 +134,14 @@ class Search:
         elif head.startswith(b"PK"):
             self._open_zip(place, stream)
         elif head.startswith((b"PACK", b"# v2 git bundle", b"# v3 git bundle")):
-            for content in _packed_objects(head):
-                self._read(place.inner("an object", GIT), io.BytesIO(content))
             if len(head) == CHUNK:
                 self.gaps.append(f"the git history in {place.file} is too large to search whole")
+            for content in _packed_objects(head):
+                self._read(place.inner("an object", GIT), io.BytesIO(content))
         elif re.search(r"objects/\w\w/\w{38,}$", place.name):
-            content = zlib.decompressobj().decompress(head, CHUNK).partition(b"\0")[2]
+            from dulwich.objects import ShaFile
+
+            content = ShaFile.from_file(io.BytesIO(head), max_size=CHUNK).as_raw_string()
             self._read(place.inner("an object", GIT), io.BytesIO(content))
         elif len(head) < CHUNK:
             self._add_shape(place, head)
@@ -173,6 +175,17 @@ class Search:
         self._add_shape(place, stream.read())
 
 
+def capped_search(files: Files) -> Search:
+    """Outside the worker's own process. Past its cap it finds nothing, and a gap says so."""
+    files = {name: f.absolute() if isinstance(f, Path) else f for name, f in files.items()}
+    try:
+        return Cap("the files", sum(map(size_of, files.values()))).run(Search, files)
+    except OverCap:
+        search = Search({})
+        search.gaps.append("the files take too much time or memory to search")
+        return search
+
+
 def _concealment(name: str) -> str:
     if re.search(r"(?:^|/)\.git/", name):
         return GIT
@@ -194,19 +207,10 @@ def _untagged(xml: bytes) -> str:
 
 def _packed_objects(pack: bytes) -> Iterator[bytes]:
     """A delta comes unresolved, which still shows all the text that it adds to its base."""
-    at = pack.index(b"PACK\0\0\0") + 12
-    for _ in range(int.from_bytes(pack[at - 4 : at])):
-        kind = pack[at] >> 4 & 7
-        for _ in range(2 if kind == 6 else 1):  # The size, and for a delta its base's offset.
-            while pack[at] & 0x80:
-                at += 1
-            at += 1
-        at += 20 if kind == 7 else 0
-        inflater, content = zlib.decompressobj(), b""
-        while not inflater.eof and at < len(pack):
-            piece = pack[at : at + 4096]
-            content += inflater.decompress(piece)
-            at += len(piece) - len(inflater.unused_data)
-            if len(content) > CHUNK:
-                raise TooLarge
-        yield re.sub(rb"[^\t\n -~]+", b" ", content) if kind > 5 else content
+    from dulwich.object_format import SHA1
+    from dulwich.pack import PackData
+
+    with PackData.from_file(io.BytesIO(pack[pack.index(b"PACK\0\0\0") :]), SHA1) as objects:
+        for found in objects.iter_unpacked():
+            content = b"".join(found.decomp_chunks)
+            yield re.sub(rb"[^\t\n -~]+", b" ", content) if found.delta_base else content
