@@ -74,6 +74,13 @@ def waivers(package: Package) -> dict[str, Caveat]:
     return {waiver.key: waiver for waiver in found}
 
 
+def waived_keys(package: Package) -> set[str]:
+    """Those of the waived findings, and of the signs that were folded beneath them."""
+    waived, run = set(waivers(package)), deciding_run(package)
+    findings = run.report.findings if run and run.report else []
+    return waived | {sign.key for each in findings if each.key in waived for sign in each.signs}
+
+
 def can_waive(finding: Finding) -> bool:
     """Without a correct output that gets full marks, the other probes cannot be made."""
     return finding.blocking and finding.code not in ("load_failed", "reference_fails")

@@ -96,6 +96,7 @@ class Caveat(Dated, Immutable):
         WAIVER = "waiver", "Waived finding"
         UNCHECKED = "unchecked", "Not checked here"
         MODEL = "model", "Judged by a model"
+        CORRECTION = "correction", "Corrected reading of the prompt"
 
     package = models.ForeignKey(Package, models.PROTECT, related_name="caveats")
     kind = models.CharField(max_length=10, choices=Kind)

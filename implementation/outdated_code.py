@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.text import get_text_list
 
 from core.blobs import Manifest
+from engine.audit.declared import CORRECTIONS
 from implementation.models import Package
 from workflow.models import PARTS, Revision
 
@@ -47,7 +48,7 @@ def _code(manifest: Manifest) -> Manifest:
         for path, hash_ in manifest.items()
         if path.startswith("tasks/")
         and path.endswith((".py", ".json"))
-        and path.split("/")[3:4] != ["environment"]
+        and path.split("/")[3:4] not in (["environment"], [CORRECTIONS])
     }
 
 

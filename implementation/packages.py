@@ -12,10 +12,13 @@ from django.db.models import F, QuerySet
 from core import blobs
 from core.blobs import Manifest
 from core.errors import Invalid, Refused, Stale
+from core.models import Blob
 from engine import package as engine
 from engine.archive import check_paths, safe_path
+from engine.audit.declared import CORRECTIONS, MAX_CORRECTIONS_BYTES, parse_corrections
 from engine.capped import Cap
 from engine.hashing import hash_json
+from engine.prompts.reading import Correction, grouped
 from experts.models import User
 from implementation.environments.models import SandboxPolicy
 from implementation.models import Caveat, LatestPackage, Package
@@ -86,7 +89,26 @@ def create(
         LatestPackage.objects.update_or_create(
             task=task, defaults={"package": package, "built_from": ""}
         )
+    for each in corrections(package) if revision else ():
+        key = hash_json(each.subject)[:16]
+        if not package.all_caveats().filter(kind=Caveat.Kind.CORRECTION, key=key).exists():
+            text = f"{grouped([each])[0].where}: {each.meaning}."
+            package.caveats.create(
+                kind=Caveat.Kind.CORRECTION, key=key, text=text, reason=each.sentence, made_by=by
+            )
     return package
+
+
+def corrections_path(package: Package) -> str:
+    return f"tasks/{package.slug}/{CORRECTIONS}"
+
+
+def corrections(package: Package) -> list[Correction]:
+    """What an engineer has told the audit of the prompt. QC countersigns each."""
+    if not (hash_ := package.manifest.get(corrections_path(package))):
+        return []
+    with Blob.objects.get(pk=hash_).open() as file:
+        return parse_corrections(file.read(MAX_CORRECTIONS_BYTES + 1))
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from typing import Any
 from engine.audit.report import Report
 from implementation import gate as implementation
 from implementation.audits import chart
-from implementation.audits.queries import findings
+from implementation.audits.queries import findings, understood
 from implementation.models import Package
 from implementation.outside_runs import services as outside_runs
 from qc import gate, queries
@@ -50,6 +50,7 @@ def gather(access: Access, package: Package) -> dict[str, Any]:
         "repeats": repeats([each.report for each in runs if each.report]),
         "outside": outside_runs.latest(package),
         "findings": findings(access, run) if run else [],
+        "understood": understood(run),
         "chart": [chart.draw(each) for each in run.report.tolerances] if run and run.report else [],
         "caveats": package.all_caveats().select_related("made_by"),
         "standing_solves": queries.standing_solves(task),

@@ -10,13 +10,18 @@ from rest_framework.response import Response
 from core import blobs
 from core.api import ProseField
 from core.errors import Refused
+from core.inputs import from_form
 from core.schema import DOWNLOAD
-from implementation import gate, runs
+from engine.audit.report import Finding
+from implementation import gate, packages, runs
 from implementation.api import RunSerializer
 from implementation.audits import comparison, queries, services
+from implementation.audits.forms import CorrectionForm
 from implementation.models import Caveat, Run
 from implementation.queries import package_for, packages_for, run_for
 from workflow.api_base import TaskApiView
+
+CorrectionSerializer = from_form(CorrectionForm)
 
 
 class FindingSerializer(serializers.Serializer[Any]):
@@ -25,6 +30,22 @@ class FindingSerializer(serializers.Serializer[Any]):
     blocking = serializers.BooleanField()
     variant = serializers.CharField()
     message = serializers.CharField()
+    cause = serializers.CharField()
+    mend = serializers.CharField(help_text="What is likely to mend it.")
+    others = serializers.SerializerMethodField(help_text="Other signs of the same cause.")
+
+    def get_others(self, finding: Finding) -> list[str]:
+        return [other.message for other in finding.others]
+
+
+class TermSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField()
+    meaning = serializers.CharField()
+    file = serializers.CharField()
+    field = serializers.CharField()
+    holds = serializers.BooleanField()
+    sentence = serializers.CharField()
+    source = serializers.CharField(help_text="words, spec or engineer")  # type: ignore[assignment]
 
 
 class FindingDetailSerializer(serializers.Serializer[Any]):
@@ -101,6 +122,41 @@ class Waive(RunApiView):
         run = self.run
         waiver = services.waive(run, finding_id, by=self.user, **self.validated(WaiveSerializer))
         return Response(WaiverSerializer(waiver).data, status=201)
+
+
+class Reading(RunApiView, generics.ListAPIView[Any]):
+    queryset = Run.objects.none()
+    serializer_class = TermSerializer
+
+    def get_queryset(self) -> Any:
+        run = self.run
+        self.access.read_hidden(f"what a run of {run.package} understood")
+        return run.report.reading if run.report else []
+
+
+class Corrections(TaskApiView, generics.ListAPIView[Any]):
+    queryset = Run.objects.none()
+    serializer_class = TermSerializer
+
+    def get_queryset(self) -> Any:
+        package = package_for(self.access, self.kwargs["hash"])
+        self.access.read_hidden(f"the corrections of {package}")
+        return packages.corrections(package)
+
+    @extend_schema(request=CorrectionSerializer, responses={201: RunSerializer})
+    def post(self, request: Request, pk: int, hash: str) -> Response:
+        """Say what the task's words state. It makes a new package, and audits that."""
+        fields = self.validated(CorrectionSerializer)
+        run = services.correct(self.task, by=self.user, package=hash, **fields)
+        return Response(RunSerializer(run).data, status=201)
+
+
+class TakeBack(TaskApiView):
+    @extend_schema(responses=RunSerializer)
+    def delete(self, request: Request, pk: int, hash: str, number: int) -> Response:
+        """Remove a correction, counted from 1. It makes a new package, and audits that."""
+        run = services.take_back(self.task, by=self.user, package=hash, number=number)
+        return Response(RunSerializer(run).data)
 
 
 class Waivers(TaskApiView, generics.ListAPIView[Caveat]):

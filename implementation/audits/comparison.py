@@ -34,17 +34,17 @@ class Comparison:
 
 def compare(old: Run, new: Run) -> Comparison:
     before, after = (run.report or Report(task="") for run in (old, new))
-    old_keys, new_keys = ({found.key for found in report.findings} for report in (before, after))
+    old_keys, new_keys = ({sign.key for sign in report.signs} for report in (before, after))
     # Later probes depend on earlier results, so only those that both runs made can be compared.
     scores = [
         change for change in _changes(_scores(before), _scores(after)) if change.old and change.new
     ]
-    absent = [found for found in before.findings if found.key not in new_keys]
+    absent = [found for found in before.findings if not _is_among(found, new_keys)]
     return Comparison(
         fixed=[found for found in absent if _looked_for(found, before, after)],
         not_rechecked=[found for found in absent if not _looked_for(found, before, after)],
-        found=[found for found in after.findings if found.key not in old_keys],
-        remaining=[found for found in after.findings if found.key in old_keys],
+        found=[found for found in after.findings if not _is_among(found, old_keys)],
+        remaining=[found for found in after.findings if _is_among(found, old_keys)],
         scores=scores,
         tolerances=_changes(_tolerances(before), _tolerances(after)),
         files=_changes(old.package.manifest, new.package.manifest),
@@ -52,12 +52,17 @@ def compare(old: Run, new: Run) -> Comparison:
     )
 
 
+def _is_among(finding: Finding, keys: set[str]) -> bool:
+    """A cause stands as long as one sign of it does."""
+    return any(sign.key in keys for sign in finding.signs)
+
+
 def _looked_for(finding: Finding, before: Report, after: Report) -> bool:
     """Whether the later run would have shown the fault, had it still been there."""
     if finding.code == "load_failed":
         return finding.variant in after.variants if finding.variant else after.loaded
     scores = [score for score in after.scores if score.variant == finding.variant]
-    stopped = {found.variant for found in after.findings if found.code in STOPPERS}
+    stopped = {found.variant for found in after.signs if found.code in STOPPERS}
     if not scores or finding.variant in stopped:
         return False
     if not after.unchecked and (after.depth == "full" or before.depth == "basic"):

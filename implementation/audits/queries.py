@@ -6,29 +6,13 @@ from django.http import Http404
 
 from core.models import Blob
 from engine.audit.report import Code, Finding
+from engine.prompts.reading import Said, grouped
 from implementation import gate, packages
 from implementation.models import Caveat, Package, Run
 from workflow.access import Access
-from workflow.models import Seat
+from workflow.models import Seat, Task
 
 DIFF_LINES_SHOWN = 40
-REMEDIES: dict[Code, str] = {
-    "load_failed": "Mend the error that the log shows, then dry-run again.",
-    "reference_fails": "Find out whether the grader or the correct output is wrong.",
-    "free_points": "Give marks only for what the solver had to work out.",
-    "wrong_answer_passes": "Make the grader check the part that was changed.",
-    "equivalent_answer_fails": "Make the grader accept this form, or have the prompt rule it out.",
-    "flaky": "Take chance, the clock and the order of files out of the grader.",
-    "grader_crashes": "Make the grader give a score to output that it cannot read.",
-    "timeout": "Find the slow step in the log, and bound it.",
-    "score_out_of_range": "Make `evaluate()` return a score from 0 to 1.",
-    "error_scored_as_zero": "Let the grader's own errors be raised, so that no solver is blamed.",
-    "answer_leak": "Keep the answer out of the prompt and of the files that the solver gets.",
-    "missing_file": "Ask the expert for the file, or correct its name in the prompt.",
-    "unstated_requirement": "Have the prompt state it, or stop grading it.",
-    "ungrounded_grader": "Make the grader compare the output with the reference or the input.",
-    "hidden_failure": "Mend the command, and make its failure stop the run.",
-}
 # The cause of these can lie in the expert's words or files, which an engineer may not change.
 GAPS: set[Code] = {"reference_fails", "answer_leak", "missing_file", "unstated_requirement"}
 
@@ -47,7 +31,7 @@ class Shown:
 
     @property
     def remedy(self) -> str:
-        return REMEDIES[self.finding.code] if self.to_fix else ""
+        return self.finding.mend if self.to_fix else ""
 
     @property
     def may_be_gap(self) -> bool:
@@ -90,6 +74,18 @@ def findings(access: Access, run: Run) -> list[Shown]:
         )
         for finding in run.report.blocking + run.report.warnings
     ]
+
+
+def outputs(task: Task) -> dict[str, list[str]]:
+    """The fields of each output, as the newest audit saw them."""
+    run = Run.objects.filter(package__task=task, depth=Run.Depth.FULL).exclude(verdict="").last()
+    return run.report.fields if run and run.report else {}
+
+
+def understood(run: Run | None) -> list[Said]:
+    """What the audit read from the task's words. A built grader's checks speak for themselves."""
+    terms = run.report.reading if run and run.report else []
+    return grouped(term for term in terms if term.source != "spec")
 
 
 def finding_of(run: Run, finding_id: str) -> Finding:

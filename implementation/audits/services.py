@@ -1,11 +1,16 @@
+from decimal import Decimal
+from typing import Any
+
 from django.db import transaction
 from django.urls import reverse
 
 from core.errors import Invalid, Refused, Stale
+from engine.audit.declared import CORRECTION_LIST
+from engine.prompts.reading import Correction, grouped
 from experts.models import User
-from implementation import gate, packages
-from implementation.audits.queries import finding_of, unchecked_item
-from implementation.models import Caveat, Run
+from implementation import gate, packages, runs
+from implementation.audits.queries import finding_of, outputs, unchecked_item
+from implementation.models import Caveat, Package, Run
 from workflow.history import record
 from workflow.models import Entry, Seat, Task
 
@@ -26,7 +31,7 @@ def waive(run: Run, finding_id: str, *, by: User, reason: str) -> Caveat:
     waiver = package.caveats.create(
         kind=Caveat.Kind.WAIVER,
         key=finding.key,
-        text=f"{finding.title}. {finding.message}",
+        text=" ".join([f"{finding.title}.", *(s.message for s in finding.signs if s.blocking)]),
         reason=_given(reason),
         made_by=by,
     )
@@ -45,10 +50,7 @@ def waive(run: Run, finding_id: str, *, by: User, reason: str) -> Caveat:
 @transaction.atomic
 def settle(task: Task, *, by: User, package: str, item_id: str, reason: str) -> Caveat:
     """Answer for one thing that was not checked. `package` is the hash that the engineer saw."""
-    task = packages.lock_for_engineer(task, by)
-    current = packages.current(task)
-    if current is None or current.hash != package:
-        raise Stale("That is an earlier package. Dry-run the current one.")
+    current = _current(task, by, package)
     item = unchecked_item(current, item_id)
     if item.caveat:
         raise Refused("This has already been settled.")
@@ -69,6 +71,60 @@ def settle(task: Task, *, by: User, package: str, item_id: str, reason: str) -> 
         audience=Entry.Audience.INSIDERS,
     )
     return caveat
+
+
+@transaction.atomic
+def correct(
+    task: Task,
+    *,
+    by: User,
+    package: str,
+    reason: str,
+    absolute: Decimal | None = None,
+    percent: Decimal | None = None,
+    **term: Any,
+) -> Run:
+    """Tell the audit what the task's words say, and run it again. `package` is the hash seen."""
+    current = _current(task, by, package)
+    if (absolute or percent) and term["kind"] != "tolerance":
+        raise Invalid("An amount goes only with “Numbers have a tolerance”.")
+    new = Correction(
+        **term,
+        absolute=absolute or Decimal(0),
+        relative=(percent or Decimal(0)) / 100,
+        sentence=_given(reason),
+    )
+    known = outputs(task)
+    if new.file not in known or new.field not in ["", *known[new.file]]:
+        raise Invalid(f"The last audit saw no {grouped([new])[0].where}.")
+    kept = [old for old in packages.corrections(current) if old.subject != new.subject]
+    return _with_corrections(current, [*kept, new], by)
+
+
+@transaction.atomic
+def take_back(task: Task, *, by: User, package: str, number: int) -> Run:
+    """Remove one correction, counted from 1."""
+    kept = packages.corrections(current := _current(task, by, package))
+    if not 0 < number <= len(kept):
+        raise Invalid(f"The package has no correction {number}.")
+    return _with_corrections(current, kept[: number - 1] + kept[number:], by)
+
+
+def _current(task: Task, by: User, seen: str) -> Package:
+    current = packages.current(packages.lock_for_engineer(task, by))
+    if current is None or current.hash != seen:
+        raise Stale("That is an earlier package. Dry-run the current one.")
+    return current
+
+
+def _with_corrections(package: Package, corrections: list[Correction], by: User) -> Run:
+    task, path = package.task, packages.corrections_path(package)
+    if corrections:
+        content = CORRECTION_LIST.dump_json(corrections, indent=2, exclude_defaults=True) + b"\n"
+        made = packages.put_file(task, by=by, base=package.hash, path=path, content=content)
+    else:
+        made = packages.remove_file(task, by=by, base=package.hash, path=path)
+    return runs.queue(made, by=by)
 
 
 def _given(reason: str) -> str:

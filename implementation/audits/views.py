@@ -9,7 +9,7 @@ from core.pages import attempt, bind, press, query_id
 from experts.auth import Request
 from implementation import gate, packages, runs
 from implementation.audits import chart, comparison, queries, services
-from implementation.audits.forms import SettleForm, WaiverForm
+from implementation.audits.forms import CorrectionForm, SettleForm, WaiverForm
 from implementation.queries import as_text, package_for, run_for, runs_for
 from workflow.access import Access
 from workflow.models import Seat
@@ -35,6 +35,8 @@ def run(request: Request, access: Access, run_id: int) -> HttpResponse:
         unchecked=gate.unchecked(run.package, run.report) if run.report else [],
         can_settle=is_current and run == gate.deciding_run(run.package),
         findings=queries.findings(access, run),
+        understood=queries.understood(run),
+        can_correct=is_current and bool(run.report and run.report.fields),
         chart=[chart.draw(found) for found in run.report.tolerances] if run.report else [],
         files=blobs.load(run.files),
         others=others[:RUNS_OFFERED],
@@ -78,6 +80,28 @@ def settle(request: Request, access: Access, hash: str, item_id: str) -> HttpRes
         return redirect(back)
     access.read_hidden(f"what was not checked of {package}")
     return render_task(request, access, "audits/settle.html", form=form, item=item, cancel=back)
+
+
+@task_view
+def correct(request: Request, access: Access, hash: str) -> HttpResponse:
+    package, task = package_for(access, hash), access.task
+    access.read_hidden(f"the corrections and the outputs' fields of {package}")
+    initial = request.GET.dict() | {"holds": request.GET.get("holds") != "False"}
+    form = bind(CorrectionForm, request, outputs=queries.outputs(task), initial=initial)
+    if done := attempt(form, services.correct, task, by=request.user, package=hash):
+        messages.success(request, "Corrected. The audit runs again, and QC will countersign it.")
+        return redirect(done.result)
+    context = {"form": form, "package": package, "corrections": packages.corrections(package)}
+    back = reverse("implementation:task", args=[task.pk])
+    return render_task(request, access, "audits/correct.html", cancel=back, **context)
+
+
+@require_POST
+@task_view
+def take_back(request: Request, access: Access, hash: str, number: int) -> HttpResponse:
+    task = package_for(access, hash).task
+    done = press(request, services.take_back, task, by=request.user, package=hash, number=number)
+    return redirect(done.result) if done else redirect("implementation:task", task.pk)
 
 
 @require_POST

@@ -150,7 +150,7 @@ def judged_examples(grader: Grader) -> list[Judged]:
     judged = []
     for each in grader.examples:
         variant, key = names[each.variant_id], f"example:{each.side}:{each.name}"
-        found = [f for f in report.findings if f.key.endswith(key)] if report else []
+        found = [f for f in report.signs if f.key.endswith(key)] if report else []
         found = [finding for finding in found if finding.variant == variant]
         score = scores.get((variant, f"{each.side} example {each.name}"))
         is_misjudged = any(finding.blocking for finding in found)

@@ -228,3 +228,28 @@ def test_a_stored_pass_that_left_out_a_variant_does_not_count(task):
     run = audited(task, variants=["other"])
 
     assert gate.blockers(run.package) == ["Fix: load() does not give the variant “base”."]
+
+
+def test_a_correction_makes_a_package_that_is_audited_again_and_a_caveat_for_qc(task, api):
+    seen = audited(task, fields={"totals.csv": ["item", "total"]}).package
+    client = api(engineer_of(task))
+    url = reverse("audits:api_corrections", args=[task.pk, seen.hash])
+    said = {"file": "totals.csv", "kind": "tolerance", "percent": 2, "reason": "“To 2 in 100.”"}
+
+    refusals = [
+        api(task.authors.get()).post(url, said).status_code,
+        client.post(url, said | {"field": "sum"}).status_code,
+        client.post(url, said | {"kind": "ungraded"}).status_code,
+    ]
+    made = client.post(url, said | {"field": "total"})
+
+    assert (refusals, made.status_code) == ([403, 400, 400], 201)
+    corrected = packages.current(task)
+    assert corrected.runs.get().pk == made.json()["id"]
+    assert [(c.kind, c.text, c.reason) for c in corrected.all_caveats()] == [
+        ("correction", "`total` in totals.csv: Numbers may be off by ±2%.", "“To 2 in 100.”")
+    ]
+    assert client.post(url, said).status_code == 409
+    client.delete(reverse("audits:api_take_back", args=[task.pk, corrected.hash, 1]))
+    assert packages.corrections(packages.current(task)) == []
+    assert not packages.current(task).all_caveats()

@@ -1,5 +1,6 @@
 from core import blobs
 from engine.audit.report import Finding, Report
+from engine.prompts.reading import Term
 from implementation import gate, packages
 from implementation.models import Caveat
 from tests.implementation.factories import add_package, recorded_run
@@ -18,7 +19,13 @@ def plant(world):
         diff=secret,
         content=secret.encode(),
     )
-    run = recorded_run(package, findings=[finding], unchecked=[secret])
+    run = recorded_run(
+        package,
+        findings=[finding],
+        unchecked=[secret],
+        reading=[Term(kind="ungraded", file=secret, sentence=secret)],
+        fields={secret: [secret]},
+    )
     run.files = blobs.store_all(Report(task="", findings=[finding]).files())
     run.save()
     package.caveats.create(kind=Caveat.Kind.WAIVER, key=secret, text=secret, reason=secret)
@@ -31,11 +38,12 @@ def routes(world):
     [item] = gate.unchecked(package, world.rows.audited.report)
     by_name = {
         "api_waivers": call(task),
-        "cancel repeat api_cancel api_repeat api_files api_findings": call(task, run),
+        "cancel repeat api_cancel api_repeat api_files api_findings api_reading": call(task, run),
         "compare": call(task, run, queries=[{"with": run}]),
         "api_compare": call(task, run, run),
         "file download api_file": call(task, run, finding.file_path),
-        "api_unchecked": call(task, package.hash),
+        "api_unchecked correct api_corrections": call(task, package.hash),
+        "take_back api_take_back": call(task, package.hash, 1),
         "settle api_settle": call(task, package.hash, item.id),
         "waive api_waive": call(task, run, finding.id),
     }
