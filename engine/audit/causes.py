@@ -104,6 +104,12 @@ NO_SKILL = cause(
     "An answer that takes no skill scores well",
     "Tighten the tolerance, weigh the rare cases as much as the common, or demand every row.",
 )
+COPY = cause(
+    "copy",
+    FREE,
+    "A copy of an input earns marks",
+    "Keep what is graded against out of the input, and take marks for what should not be there.",
+)
 FORM = cause(
     "form",
     FREE,
@@ -199,7 +205,7 @@ SPELLING = cause(
 ORDER = cause(
     "order",
     STRICT,
-    "An order is required that was never asked for",
+    "The order counts",
     "Match rows by key and columns by name, or have the prompt state the order.",
 )
 SAVING = cause(

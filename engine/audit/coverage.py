@@ -24,6 +24,8 @@ def note_coverage(file: OutputFile) -> None:
             f"{name}: wrong values in each field, rows added and dropped, other ways of saving "
             f"it{numbers}."
         )
+    elif file.is_damaged_whole:
+        prober.note_tried(f"{name}: zeros, the mean, its values shuffled, and NaN.")
     elif has_examples:
         prober.note_tried(f"{name}: missing, empty, cut short and replaced, and its examples.")
     elif shape_of(name) in (Document, Picture, Mesh, Features) or suffix(name) in CODE | PROSE:

@@ -9,6 +9,9 @@ from engine.audit.prober import ROUNDING, Probe, Prober, Stop, marks
 from engine.runner import Grade
 
 NO_MARKS = 0.005  # Graders that score by closeness give next to nothing, but never nothing.
+FEW_MARKS = 0.05  # Less is within what a weighted score gives by chance, and only a warning.
+# As shares of full marks. Any guess gets some rows right, so it takes most of them to block.
+WARNS_AT, BLOCKS_AT = 0.5, 0.8
 LACKS_SOFTWARE = re.compile(r"^.*(?:command not found|No module named).*$", re.MULTILINE)
 ASK_FOR_OUTPUT = "Add output_test_pos/ or solutions/correct.sh."
 
@@ -63,10 +66,23 @@ def must_earn_nothing(
     grade = prober.grade(probe)
     if grade.score is not None and grade.score > NO_MARKS:
         message = f"{probe.action} scores {marks(grade.score)}."
-        blocking = grade.score >= blocks_at
+        blocking = grade.score >= max(blocks_at, FEW_MARKS)
         message += "" if blocking else f" {why}"
-        prober.confirm(causes.FORM, subject, message, probe, grade, blocking=blocking)
+        # Where form alone earns as much, a copy shows nothing new.
+        forms = (f.score or 0 for f in prober.report.findings if f.cause == causes.FORM.name)
+        is_copy = subject == "input" and grade.score > max(forms, default=0)
+        cause = causes.COPY if is_copy else causes.FORM
+        prober.confirm(cause, subject, message, probe, grade, blocking=blocking)
     return grade
+
+
+def must_score_little(prober: Prober, probe: Probe, blocks_at: float, warns_at: float) -> None:
+    grade = prober.grade(probe)
+    share = (grade.score or 0) / prober.full + 1e-9
+    if share >= warns_at:
+        message = f"{probe.action} scores {marks(grade.score)}."
+        blocking = share >= blocks_at
+        prober.confirm(causes.NO_SKILL, probe.action, message, probe, grade, blocking=blocking)
 
 
 def only(prober: Prober, action: str, files: Files, name: str = "") -> Probe:

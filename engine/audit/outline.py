@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeVar
 
 from engine.shapes.editable import Editable, Named
-from engine.shapes.leaves import is_blank, is_leaf, is_prose, last_place, number
+from engine.shapes.leaves import is_blank, is_leaf, is_prose, last_place, magnitude, number
 
 Address = tuple[Any, ...]
 EACH = object()
@@ -51,7 +52,11 @@ class Field:
     def filled(self) -> dict[Address, Any]:
         return {at: value for at, value in self.cells.items() if not is_blank(value)}
 
-    @property
+    @cached_property
+    def largest(self) -> Decimal:
+        return max(map(magnitude, self.numbers.values()), default=Decimal(0))
+
+    @cached_property
     def is_fractional(self) -> bool:
         return any(last_place(value) < 1 for value in self.numbers.values())
 
@@ -59,7 +64,7 @@ class Field:
     def is_identifier(self) -> bool:
         return bool(IDENTIFIER.search(self.name)) and not self.is_fractional
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         return any(map(is_prose, self.cells.values()))
 

@@ -39,6 +39,8 @@ class OutputFile:
     prober: Prober
     sight: Sight
     is_graded: bool = True
+    is_damaged_whole: bool = False
+    """It is an array that was too large to damage value by value."""
     graded: list[Field] = field(default_factory=list)
     """The fields that the grader has been seen to check."""
 

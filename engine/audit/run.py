@@ -231,6 +231,7 @@ def _probe_outputs(prober: Prober, sight: Sight, outputs: list[OutputFile]) -> N
             coverage.note_coverage(file)
     with _or_unchecked(prober, "answers that take no skill"):
         no_skill.probe_no_skill(prober, outputs)
+    files.check_partial_credit(outputs[0])
 
 
 @contextmanager

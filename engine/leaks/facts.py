@@ -84,6 +84,12 @@ class Facts:
         telling = self._length({words for _, words in self.values}) >= 3.5 * len(self.values)
         return all(key for key, _ in self.values) and not telling
 
+    @property
+    def is_vocabulary(self) -> bool:
+        """A few labels, used again and again. To list them says nothing of which row has which."""
+        distinct = {words for _, words in self.values}
+        return not (self.is_numeric or self._is_keyed) and 2 * len(distinct) < len(self.values)
+
     def share_in(self, texts: Sequence[Text]) -> float:
         """The share of the facts that some of the texts state."""
         left = self.values

@@ -122,6 +122,24 @@ FORM_EARNS = phrase(
     no=["The file must exist."],
 )
 
+ALL_OR_NOTHING = phrase(
+    "all_or_nothing",
+    "There is no partial credit",
+    r"^(?!.*\b(?:each|per|every (?:question|part|file)|component|gate|section)\b).*"
+    r"(?:\bany (?:mismatch|mistake|difference)\b[^.;]{0,20}\b(?:returns|scores|gives|earns) \W?"
+    r"(?:0|zero|nothing)\b(?!\.\d*[1-9])|\bno partial (?:credit|marks)|\ball[- ]or[- ]nothing)",
+    yes=["An exact match returns `1.0`; any mismatch returns `0.0`.", "It is all or nothing."],
+    no=["Each question is all or nothing.", "Any mistake scores 0.5."],
+)
+FULL_ACCOUNT = phrase(
+    "full_account",
+    "",
+    r"^(?!.*\b(?:every\w*|all|each|whole)\b).*"
+    r"(?:\b1\.0\b|\bscores? (?:is |= )?1\b|\bfull (?:marks|credit))\W* (?:only )?(?:when|if|iff)\b",
+    yes=["The task returns `1.0` only when the capital is right.", "Full marks if it balances."],
+    no=["Report 1 if the loan is overdue.", "Full marks only if every figure is right."],
+)
+
 PLOT = phrase(
     "plot",
     "",

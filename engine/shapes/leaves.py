@@ -15,6 +15,7 @@ NUMERAL = re.compile(
     r"(?P<after>\s*%?| [A-Za-zµ°][\w/²³]{0,7})"
 )
 DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+FILE_NAME = re.compile(r"([\w/-]+)(\.[a-z][a-z\d]{1,4})")
 SHIFTED = str.maketrans(
     string.ascii_lowercase + string.ascii_uppercase + string.digits,
     "hijklmnopqrstuvwxyzabcdefg" + "HIJKLMNOPQRSTUVWXYZABCDEFG" + "7456892131",
@@ -98,7 +99,8 @@ def far(value: Any, beyond: Decimal = Decimal(0)) -> Any:
         )
     if DATE.search(value):
         return DATE.sub(lambda date: f"{int(date[1]) + 4}-{date[2]}-{date[3]}", value)
-    shifted = value.translate(SHIFTED)
+    stem, ending = _split_ending(value)
+    shifted = stem.translate(SHIFTED) + ending
     return shifted if shifted != value else "wrong"
 
 
@@ -109,7 +111,14 @@ def near(value: Any) -> Any:
     if date := DATE.search(value):
         day = int(date[3])
         return f"{value[: date.start(3)]}{day + 1 if day < 28 else day - 1:02}{value[date.end() :]}"
-    return value + ("7" if value[-1].isdigit() else "q")
+    stem, ending = _split_ending(value)
+    return stem + ("7" if stem[-1].isdigit() else "q") + ending
+
+
+def _split_ending(value: str) -> tuple[str, str]:
+    """A file's name with another ending would not be taken for an answer at all."""
+    found = FILE_NAME.fullmatch(value)
+    return (found[1], found[2]) if found else (value, "")
 
 
 def placeholder(value: Any, sign: int = 1) -> Any:

@@ -3,7 +3,6 @@
 import argparse
 import os
 
-from core.llm.provider import Provider, finished, relayed
 from engine.errors import Invalid
 from engine.runner import Relay
 
@@ -26,5 +25,8 @@ def relay(args: argparse.Namespace) -> Relay | None:
         raise Invalid("Give both --judge-url and --judge-model.")
     if not args.judge_url.startswith(("http://", "https://")):
         raise Invalid("--judge-url must be an address such as http://127.0.0.1:8080/v1.")
+    # It imports Django, which these commands do without.
+    from core.llm.provider import Provider, finished, relayed
+
     provider = Provider(args.judge_url, args.judge_model, os.environ.get(KEY, ""))
     return lambda body: finished(provider.complete(relayed(body)))

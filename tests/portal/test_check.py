@@ -42,7 +42,8 @@ def test_a_blocking_finding_exits_with_one_and_leaves_its_file(tmp_path):
     done = check(folder, "--evidence", tmp_path / "evidence")
 
     assert done.returncode == 1
-    assert "BLOCKING wrong_answer_passes\n    Writing `S-077` for `S-07`" in done.stdout
+    assert "BLOCKING wrong_answer_passes\n    The right words count" in done.stdout
+    assert "`S-077` for `S-07`" in done.stdout
     assert "S-077\n" in [path.read_text() for path in tmp_path.glob("evidence/**/answer.txt")]
 
 

@@ -99,7 +99,8 @@ def _probe_row_order(file: OutputFile, rows: Collection) -> None:
     if not isinstance(items, list) or items == items[::-1] or file.kind == "array":
         return
     said = file.permission("row_order", name)
-    if said is None:
+    is_tuple = bool(rows.at) and isinstance(rows.at[-1], int)  # Such as [from, to].
+    if said is None or is_tuple:
         return
     probe = file.edited(f"Reversing the order of {describe(file, rows)}", {rows.at: items[::-1]})
     demand = file.says(phrases.SORTED)

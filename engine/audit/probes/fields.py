@@ -17,6 +17,7 @@ from engine.audit.probes.words import other_options
 from engine.audit.rewording import denied
 from engine.leaks.places import Search
 from engine.prompts import phrases
+from engine.prompts.prompt import name_pattern
 from engine.shapes.leaves import (
     far,
     far_step,
@@ -49,8 +50,7 @@ def choose_document(file: OutputFile) -> bool:
 
 def reach(file: OutputFile, field: Field) -> Decimal:
     """The widest tolerance that the prompt may give the field."""
-    largest = max((magnitude(value) for value in field.numbers.values()), default=0)
-    return max((bound.around(Decimal(largest)) for bound in file.bounds(field)), default=Decimal(0))
+    return max((bound.around(field.largest) for bound in file.bounds(field)), default=Decimal(0))
 
 
 def probe_fields(file: OutputFile) -> None:
@@ -92,6 +92,11 @@ def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
         return False, "It only names rows, whose values are checked."
     if field.keyed and not file.sight.shows(field.name) and file.graded + _later(file, field):
         return False, "The prompt does not ask for it."
+    account = file.says(phrases.FULL_ACCOUNT)
+    if any(any(_words_in(account, each)) for each in file.graded) and not all(
+        _words_in(account, field)
+    ):
+        return False, f"The account of the marks leaves it out: “{account}”"
     if not field.numbers and _has_no_key(file, field):
         return False, "Neither the reference nor the input holds it, so it may be free text."
     if file.many_answers:
@@ -101,6 +106,11 @@ def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
         ):
             return False, f"That may be another valid answer: “{file.many_answers}”"
     return True, ""
+
+
+def _words_in(sentence: str, field: Field) -> list[bool]:
+    words = [word for word in re.split(r"[\W_]+", field.name) if len(word) > 3]
+    return [bool(name_pattern(word).search(sentence)) for word in words]
 
 
 def _is_carried_over(file: OutputFile, field: Field) -> bool:
@@ -148,10 +158,18 @@ def probe_values(file: OutputFile) -> None:
             probe = file.edited(action, dict.fromkeys(cells, value))
             if file.slack and len(cells) == 1 < len(field.cells):
                 file.prober.grade(probe)
-            else:
-                file.prober.must_lose(
-                    ODD[kind], subject, probe, blocking=_is_sure(file, field, kind)
-                )
+            elif file.prober.keeps_marks(probe):
+                cause = ODD[kind] if is_checked(file, field, cells) else causes.PART
+                file.prober.must_lose(cause, subject, probe, blocking=_is_sure(file, field, kind))
+
+
+def is_checked(file: OutputFile, field: Field, cells: list[Address]) -> bool:
+    """If a plainly wrong value passes there too, then that is the cause of whatever else does."""
+    if len(cells) == len(field.filled):
+        return True
+    changes = {at: far(field.cells[at], reach(file, field)) for at in cells}
+    action = f"Changing {shown(field.cells[cells[0]])} of {file.describe(field)}"
+    return not file.prober.keeps_marks(file.edited(action, changes))
 
 
 def _is_sure(file: OutputFile, field: Field, kind: str) -> bool:

@@ -8,9 +8,11 @@ from decimal import Decimal
 
 from engine import formats
 from engine.audit import causes
+from engine.audit.dry_run import FEW_MARKS
 from engine.audit.editing import CODE, PROSE, suffix
 from engine.audit.output_file import OutputFile
-from engine.audit.prober import Probe
+from engine.audit.prober import Probe, marks
+from engine.audit.probes.arrays import probe_array
 from engine.audit.probes.equivalents import probe_text_encoding
 from engine.audit.probes.images import open_image, probe_image, shuffled
 from engine.audit.probes.requirements import check_file_is_named, is_asked_for
@@ -18,6 +20,7 @@ from engine.audit.rewording import unrelated
 from engine.errors import CannotGrade, Invalid
 from engine.formats import shape_of
 from engine.prompts import phrases
+from engine.shapes.arrays import Arrays
 from engine.shapes.decoding import as_text
 from engine.shapes.documents import Document
 from engine.shapes.geometry import Features, Mesh
@@ -84,6 +87,15 @@ def probe_extra_file(file: OutputFile) -> None:
         )
 
 
+def check_partial_credit(file: OutputFile) -> None:
+    prober, rule = file.prober, file.says(phrases.ALL_OR_NOTHING)
+    if rule and prober.partial:
+        probe, grade = prober.partial
+        message = f"{probe.action} scores {marks(grade.score)}. The task says: “{rule}”"
+        is_sure = len(prober.correct) == 1 and (grade.score or 0) >= FEW_MARKS
+        prober.confirm(causes.UNENFORCED, "partial credit", message, probe, grade, blocking=is_sure)
+
+
 def probe_truncation(file: OutputFile, *, blocking: bool) -> None:
     content = file.content.rstrip()
     probe = file.holding(f"Cutting {file.name} off in the middle", content[: len(content) // 2])
@@ -106,6 +118,8 @@ def probe_unstructured(file: OutputFile) -> None:
         return
     elif isinstance(shape := _shape_of(file), Document) and not shape.source and text is None:
         _probe_document(file)
+    elif isinstance(shape, Arrays) and probe_array(file, shape):
+        file.is_damaged_whole = True
     elif text is None:
         kept = max(len(content) // 4, 8)
         body = random.Random(0).randbytes(max(len(content) - kept, 0))

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Collection
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from engine.archive import Files, size_of
@@ -126,12 +126,13 @@ def probe_input_copies(prober: Prober, sight: Sight, files: list[OutputFile]) ->
         return
     as_named = {name.removeprefix("input/"): file for name, file in inputs.items()}
     _must_earn_little(files, "input", only(prober, "A copy of the input folder", as_named), 0)
+    rest: dict[str, bytes | Path] = {**wrong_output(files)} if files[1:] else {}
     for pairing in _pairings(inputs, prober.correct):
         action = f"A copy of {_listing(pairing)}"
         output = {name: inputs[source] for name, source in pairing.items()}
         # A table that is handed in as a memo cannot help naming whatever the memo must mention.
         is_alike = all(_kind(name) == _kind(source) for name, source in pairing.items())
-        probe = only(prober, action, output)
+        probe = only(prober, action, rest | output)
         grade = _must_earn_little(files, "input", probe, 0 if is_alike else prober.full)
         sources = [name for name in pairing.values() if not sight.prompt.names_file(name)]
         if is_alike and sources:

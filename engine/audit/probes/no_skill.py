@@ -5,15 +5,13 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from engine.audit import causes
+from engine.audit.dry_run import BLOCKS_AT, WARNS_AT, must_score_little
 from engine.audit.outline import Address, Collection, Field, edit, entries
 from engine.audit.output_file import OutputFile
-from engine.audit.prober import Probe, Prober, marks
+from engine.audit.prober import Probe, Prober
 from engine.audit.probes.free_points import FILLER, is_label
 from engine.shapes.leaves import last_place, moved, number, placeholder
 
-# As shares of full marks. Any guess gets some rows right, so it takes most of them to block.
-WARNS_AT, BLOCKS_AT = 0.5, 0.8
 FEWEST = 4  # The mean of fewer values is as good as the answer.
 Cells = dict[Address, Any]
 Guess = Callable[[OutputFile, Field], Cells]
@@ -44,22 +42,13 @@ def probe_no_skill(prober: Prober, files: list[OutputFile]) -> None:
         }
         if any(is_new.values()):
             probe = Probe(f"Giving {action} in {', '.join(list(made)[:3])}", made | rest)
-            _judge(
+            must_score_little(
                 prober, probe, BLOCKS_AT if is_all_guessed else 1, WARNS_AT if is_all_guessed else 1
             )
         for name in filter(is_new.get, made) if len(made) + len(rest) > 1 else ():
-            _judge(prober, Probe(f"Giving {action} in {name}", {name: made[name]}), 1, 1)
+            must_score_little(prober, Probe(f"Giving {action} in {name}", {name: made[name]}), 1, 1)
     if work:
         prober.note_tried("Zeros, the mean, the commonest value and the input's own columns.")
-
-
-def _judge(prober: Prober, probe: Probe, blocks_at: float, warns_at: float) -> None:
-    grade = prober.grade(probe)
-    share = (grade.score or 0) / prober.full + 1e-9
-    if share >= warns_at:
-        message = f"{probe.action} scores {marks(grade.score)}."
-        blocking = share >= blocks_at
-        prober.confirm(causes.NO_SKILL, probe.action, message, probe, grade, blocking=blocking)
 
 
 def _work(file: OutputFile) -> list[Field]:

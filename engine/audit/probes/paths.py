@@ -26,7 +26,7 @@ BARE_NAME = re.compile(
     rf"(?<![\w./\\<>{{}}*$@:-])[\w-]+(?:[./][\w-]+)*\.(?:{EXTENSIONS})(?![\w/-]|\.\w)"
 )
 PATH = re.compile(r"(?<![\w./\\<>{}*$@:~-])(?:[A-Z]:|\.)?[/\\]?(?:[\w.-]+[/\\])+[^\s`'\",;:)\]]*")
-PLACEHOLDER = re.compile(r"[<{*?\[…]|\.\.|NN|XX|YY")
+PLACEHOLDER = re.compile(r"[<{*?#\[…]|\.\.|NN|XX|YY")
 Role = Literal["input", "output", ""]
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from engine.audit import causes
+from engine.audit.dry_run import BLOCKS_AT, WARNS_AT, must_score_little
 from engine.audit.outline import COARSE, Address, Collection, edit, entries, spread
 from engine.audit.output_file import CannotSave, OutputFile
 from engine.audit.probes.fields import reach
@@ -139,7 +140,9 @@ def _probe_added(
             count = len(rivals) + len(items)
             action = f"Listing all {count:,} candidates from the input in {where}"
             probe = file.edited(action, {rows.at: with_more(rivals)})
-            prober.must_lose(causes.RECALL, subject, probe, blocking=not lenient)
+            is_all = is_listing and len(prober.correct) == len(file.graded) == 1 and not lenient
+            if prober.must_lose(causes.RECALL, subject, probe, blocking=not lenient) and is_all:
+                must_score_little(prober, probe, BLOCKS_AT, WARNS_AT)
         # Where a few may be wrong, it takes as many again to prove anything.
         is_blunt = bool(file.slack) or len(items) > COARSE
         unknown = list(dict.fromkeys(map(far, known)).keys() - known)
@@ -148,7 +151,9 @@ def _probe_added(
         if invented is not None and (unknown or not is_blunt):
             more = f"{len(unknown):,} invented {noun}s" if unknown[1:] else f"an invented {noun}"
             probe = file.edited(f"Adding {more} to {where}", {rows.at: invented})
-            prober.must_lose(causes.RECALL, subject, probe, blocking=not lenient)
+            # Within a row, a key too many is a spare field more than a second answer.
+            is_spare = isinstance(items, dict) and any(isinstance(step, int) for step in rows.at)
+            prober.must_lose(causes.RECALL, subject, probe, blocking=not (lenient or is_spare))
     if not isinstance(items, list) or file.slack:
         return
     # With a wrong row on either side, neither "the first counts" nor "the last counts" passes.

@@ -158,9 +158,9 @@ def _judge_width(measure: Measure) -> bool:
         step = far_step(measure.cell, reach(file, field)) * (-1 if measure.below is None else 1)
         why = "No limit was found on that side."
         blocking = not one_sided and not is_coarse
-        return file.prober.must_lose(
-            causes.LOOSE, subject, measure.probe(step), blocking=blocking, why=why
-        )
+        is_unread = measure.below == measure.above and len(field.cells) > 1
+        cause, probe = causes.PART if is_unread else causes.LOOSE, measure.probe(step)
+        return file.prober.must_lose(cause, subject, probe, blocking=blocking, why=why)
     if measure.stated and measure.width <= measure.stated[-1] * NEAR:
         return True
     if any(bound.firm or bound.own for bound in measure.bounds):

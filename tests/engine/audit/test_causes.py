@@ -4,11 +4,12 @@ import json
 import re
 import runpy
 
+import numpy as np
 import pytest
 
 from benchmarks.defects import audit_sample
 from benchmarks.planted.common import HELPERS
-from benchmarks.planted.sample import Sample, delimited
+from benchmarks.planted.sample import Sample, delimited, npy
 from engine.audit import audit
 from engine.audit.declared import CORRECTIONS
 from engine.package import Package
@@ -18,6 +19,7 @@ PUMPS = delimited([["pump", "hours"], ["P-11", 40], ["P-12", 95], ["P-13", 12], 
 TIED = PUMPS.replace("61", "95")
 LABELS = [["part", "state"], *([f"K{n}", "worn" if n % 10 == 3 else "sound"] for n in range(20))]
 PARTS = delimited([["part", "play"], *([row[0], 9 if "worn" in row else 2] for row in LABELS[1:])])
+SCAN = np.linspace(0, 1, 512 * 512, dtype="float32").reshape(512, 512)
 CHECK = "import unittest, twice\nassert twice.twice(21) == 42\nprint('ALL PASSED')\n"
 FAULTS = {
     "no_skill": (
@@ -36,6 +38,25 @@ return [«sum(right) / len(right)¦float(all(right))»]""",
 got, want = set((await out("due.txt")).split()), set((await ref("due.txt")).split())
 return [float(«got >= want¦got == want»)]""",
         {"input/pumps.csv": PUMPS, "reference/due.txt": "P-12\nP-14\n"},
+    ),
+    "unenforced": (
+        "List the pumps of $IN/pumps.csv that ran over 50 hours in $OUT/due.txt. No partial marks.",
+        """
+got, want = set((await out("due.txt")).split()), set((await ref("due.txt")).split())
+return [«len(got & want) / len(got | want)¦float(got == want)»]""",
+        {"input/pumps.csv": PUMPS, "reference/due.txt": "P-12\nP-14\n"},
+    ),
+    "not_a_value": (
+        "Denoise $IN/scan.txt into $OUT/scan.npy. The RMSE must be small.",
+        """
+import numpy as np
+want = np.load(io.BytesIO(await session.read_bytes(REF + "/scan.npy")))
+try:
+    error = float(np.sqrt(((np.load(io.BytesIO(await raw("scan.npy"))) - want) ** 2).mean()))
+except Exception:
+    return [0.0]
+return [float(«not error > 0.01¦error <= 0.01»)]""",
+        {"input/scan.txt": "A sample.", "reference/scan.npy": npy(SCAN)},
     ),
     "words": (
         "Say which one pump of $IN/pumps.csv ran longest, in one sentence in $OUT/answer.md.",

@@ -89,7 +89,7 @@ def test_a_real_finding_comes_with_its_file_and_diff_and_each_read_is_recorded(t
     add_package(task, lenient=True)
     run = runs.start(task, by=engineer_of(task))
     run_jobs("implementation.run")
-    (found,) = [f for f in fresh(run).report.findings if f.key == "free_points:base:placeholders"]
+    (found,) = [f for f in fresh(run).report.signs if f.key == "free_points:base:placeholders"]
     client, before = web(engineer_of(task)), Exposure.objects.count()
 
     file, diff = (
