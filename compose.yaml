@@ -1,4 +1,4 @@
-# The full stack on one machine. docs/deployment.md says what to put in .env.
+# The full stack on one machine. docs/reference/deployment.md says what to put in .env.
 name: fivegate
 
 x-fivegate: &fivegate

@@ -1,6 +1,6 @@
 """How well the planner's public set stands for the pool, for agents that it never saw.
 
-SIZE is the number of variants. The pool is simulated: docs/releases.md has the model.
+SIZE is the number of variants. The pool is simulated: docs/benchmarks.md has the model.
 """
 
 import random

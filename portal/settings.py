@@ -1,4 +1,4 @@
-"""Every setting that an operator changes is an environment variable: see docs/deployment.md."""
+"""An operator's settings are environment variables: see docs/reference/deployment.md."""
 
 import gc
 from os import environ

@@ -1,6 +1,6 @@
 """Fifty people work on each stack, first in peace and then while its processes are killed.
 
-SIZE is the length of each round in seconds. docs/deployment.md says what each figure counts.
+SIZE is the length of each round in seconds. docs/benchmarks.md says what each figure counts.
 """
 
 import json

@@ -18,7 +18,7 @@ from implementation.models import Package
 from workflow.access import Access
 from workflow.api_base import TaskApiView
 
-SPEC = "As docs/graders.md describes it. Empty where an engineer is to write the grader."
+SPEC = "See docs/reference/graders.md. Empty where an engineer is to write the grader."
 ANY_VERSION = {"default": "", "help_text": "If given, it must be the current one."}
 
 

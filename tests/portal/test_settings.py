@@ -25,16 +25,28 @@ def test_djangos_deployment_check_is_clean_for_an_https_address(tmp_path):
     assert done.stdout == "System check identified no issues (0 silenced).\n", done.stderr
 
 
-def test_every_setting_is_documented():
-    read = re.compile(r"""(?:environ\.get|environ\[|number|address)\(?"(FIVEGATE_\w+)\"""")
+def test_the_table_of_settings_has_those_that_the_code_reads_and_no_others():
+    read = re.compile(r"""(?:environ\.get|environ\[|number|address)\(?"([A-Z0-9_]+)\"""")
     packages = [path.parent for path in ROOT.glob("*/__init__.py")]
     product = [package for package in packages if package.name not in ("tests", "benchmarks")]
-    sources = [path.read_text() for package in product for path in package.rglob("*.py")]
+    code = " ".join(path.read_text() for package in product for path in package.rglob("*.py"))
+    table = (ROOT / "docs/reference/deployment.md").read_text().split("\n## Settings")[1]
+    first_cells = " ".join(re.findall(r"(?m)^\| (`[^|]+)", table))
+    read_by_libraries = {
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_DEFAULT_REGION",
+        "TMPDIR",
+    }
+    # The system's, Podman's, Celery's and a built grader's own.
+    internal = re.compile(
+        r"PATH|XDG_\w+|CONTAINER_\w+|CELERY_SKIP_CHECKS|OPENAI_\w+|LLM_JUDGE_MODEL"
+    )
 
-    names = set(read.findall(" ".join(sources)))
+    names = {*read.findall(code), *re.findall(r"""KEY = "(FIVEGATE_\w+)"\n""", code)}
+    settings = {name for name in names if not internal.fullmatch(name)}
 
-    assert "FIVEGATE_URL" in names
-    assert names - set(re.findall(r"\w+", (ROOT / "docs/deployment.md").read_text())) == set()
+    assert set(re.findall(r"`(\w+)`", first_cells)) == settings | read_by_libraries
 
 
 @pytest.mark.parametrize("url", ["portal.example.org", "https://", "https://a:b", "https://a/b"])
