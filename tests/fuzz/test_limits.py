@@ -1,6 +1,8 @@
 import re
 from pkgutil import resolve_name
 
+from allauth.account import app_settings
+
 from tests.conftest import ROOT
 
 UNITS = {"": [1], "kB": [2**10], "MB": [1, 2**20], "GB": [1, 2**10]}
@@ -17,3 +19,18 @@ def test_the_documented_limits_are_those_of_the_code():
 
     assert len(rows) == text.count("` |\n")
     assert [row for row in rows if differs(*row)] == []
+
+
+def test_the_documented_rates_are_those_of_allauth():
+    words = {
+        "/m/ip": " a minute from one IP address",
+        "/m/key": " a minute for one account",
+        "/300s/key": " in 5 minutes for one account",
+        ",": "; ",
+    }
+    text = (ROOT / "docs/security.md").read_text()
+    rates = [app_settings.RATE_LIMITS[name] for name in ("login", "login_failed", "reset_password")]
+
+    in_words = [re.sub("|".join(words), lambda code: words[code[0]], rate) for rate in rates]
+
+    assert re.findall(r"(?m)([^|]+) \| django-allauth \|$", text) == [f" {w}" for w in in_words]
