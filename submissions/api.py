@@ -56,35 +56,32 @@ class DraftDetail(DraftView):
 class Autosave(DraftView):
     serializer_class = serializers.AutosaveSerializer
 
-    @extend_schema(responses=serializers.AutosavedSerializer)
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(serializers.AutosavedSerializer)
+    def post(self, request: Request, pk: int) -> object:
         """Save each field that nobody else has changed since `base`. Values are lists of text."""
         edits = {name: Edit(**edit) for name, edit in self.validated()["edits"].items()}
         fields = AutosaveForm(draft=self.task.draft).editable
         if unknown := edits.keys() - fields.keys():
             raise Invalid(f"A draft has no field “{min(unknown)}”.")
-        saved = autosave.save(self.task, by=self.user, edits=edits, fields=fields)
-        return Response(serializers.AutosavedSerializer(saved).data)
+        return autosave.save(self.task, by=self.user, edits=edits, fields=fields)
 
 
 class Checklist(DraftView):
-    serializer_class = serializers.ChecklistSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        found = {"needs": needs_of(self.task), "advice": advise(self.task)}
-        return Response(self.get_serializer(found).data)
+    @answers(serializers.ChecklistSerializer)
+    def get(self, request: Request, pk: int) -> object:
+        return {"needs": needs_of(self.task), "advice": advise(self.task)}
 
 
 class VariantDetail(DraftView):
     serializer_class = serializers.VariantSerializer
 
-    def put(self, request: Request, pk: int, variant: str) -> Response:
-        saved = drafts.put_variant(self.task, by=self.user, name=variant, **self.validated())
-        return Response(self.get_serializer(saved).data)
+    @answers(serializers.VariantSerializer)
+    def put(self, request: Request, pk: int, variant: str) -> object:
+        return drafts.put_variant(self.task, by=self.user, name=variant, **self.validated())
 
-    def delete(self, request: Request, pk: int, variant: str) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, variant: str) -> None:
         drafts.remove_variant(self.variant(variant), by=self.user)
-        return Response(status=204)
 
 
 class Prompt(DraftView):
@@ -107,21 +104,19 @@ class Files(DraftView):
 
 
 class FileDetail(DraftView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int, variant: str, kind: str, path: str) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, variant: str, kind: str, path: str) -> None:
         file = get_object_or_404(self.variant(variant).files, kind=kind, path=path)
         drafts.remove_file(file, by=self.user)
-        return Response(status=204)
 
 
 class Uploads(DraftView):
     serializer_class = serializers.BeginUploadSerializer
 
-    @extend_schema(responses={201: UploadSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    @answers(UploadSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
         """Begin sending a large file in chunks, or find the same upload that was cut off."""
-        upload = files.begin_upload(self.task, by=self.user, **self.validated())
-        return Response(UploadSerializer(upload).data, 201)
+        return files.begin_upload(self.task, by=self.user, **self.validated())
 
 
 class UploadDetail(DraftView, Chunks):
@@ -143,16 +138,14 @@ class Authors(DraftView):
 
 
 class AuthorDetail(DraftView):
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int, person: int) -> Response:
+    @answers(status=204)
+    def delete(self, request: Request, pk: int, person: int) -> None:
         author = get_object_or_404(self.task.authors, pk=person)
         authors.remove_author(self.task, by=self.user, person=author)
-        return Response(status=204)
 
 
 class Changes(TaskApiView):
-    serializer_class = serializers.ChangesSerializer
-
-    def get(self, request: Request, pk: int, old: int, new: int) -> Response:
+    @answers(serializers.ChangesSerializer)
+    def get(self, request: Request, pk: int, old: int, new: int) -> object:
         """What changed between two revisions. Revision 0 is the draft."""
-        return Response(self.get_serializer(revision_diffs.compare(self.access, old, new)).data)
+        return revision_diffs.compare(self.access, old, new)

@@ -73,6 +73,7 @@ class OwnMark(TaskApiView):
 class Correction(TaskApiView):
     body = from_form(
         forms.CorrectionForm,
+        "TrialCorrection",
         package={"default": "", "help_text": "Its hash. Left out, the same one."},
     )
 

@@ -32,6 +32,15 @@ def test_declaring_by_api_makes_a_package_and_a_build_with_a_log_and_versions(ta
     assert " + dial==0.1" in [line["text"] for line in client.get(f"{url}log/").json()["results"]]
 
 
+def test_reading_a_builds_log_on_its_page_is_recorded_once(task, web):
+    build, client = declare(task, pip="a==1"), web(engineer_of(task))
+
+    statuses = [client.get(f"{build.get_absolute_url()}log/").status_code for _ in range(2)]
+
+    assert statuses == [200, 200]
+    assert task.exposures.filter(what=f"the log of build {build.pk}").count() == 1
+
+
 def test_the_same_software_again_makes_no_package_and_no_build(task):
     first = declare(task, pip="a==1\nb==2")
     package = packages.current(task)
