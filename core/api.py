@@ -8,7 +8,7 @@ from rest_framework import exceptions, serializers, views
 from rest_framework.response import Response
 
 from core.errors import Invalid, describe
-from core.forms import MAX_TEXT
+from core.forms import MAX_TEXT, tidy
 
 NOT_FOUND = "There is nothing here, or you may not see it."
 
@@ -58,4 +58,5 @@ class ProseField(serializers.CharField):
         super().__init__(max_length=max_length, **kwargs)
 
     def to_internal_value(self, data: Any) -> str:
-        return super().to_internal_value(data).replace("\r\n", "\n")
+        text = super().to_internal_value(data)
+        return tidy(str(data)) if self.trim_whitespace else text.replace("\r\n", "\n")

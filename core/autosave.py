@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from core.forms import tidy
+
 # A field's value as a browser holds it: no strings if it is empty, several for several ticks.
 Value = list[str]
 
@@ -31,9 +33,11 @@ def settle(edit: Edit, stored: Value, shown: str) -> Outcome | None:
         return Outcome("saved")
     if value == base:
         return Outcome("behind", stored)
-    return None if base == stored else Outcome("clash", stored, shown)
+    # A field of one line is stored without the indent that it was typed with.
+    unchanged = stored in (base, [item.lstrip() for item in base])
+    return None if unchanged else Outcome("clash", stored, shown)
 
 
 def plain(value: Value) -> Value:
     """As a form would store it, so that a trailing space is not taken for an edit."""
-    return sorted(filter(None, (item.replace("\r\n", "\n").strip() for item in value)))
+    return sorted(filter(None, map(tidy, value)))

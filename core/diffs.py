@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, unified_diff
 from itertools import groupby
 from typing import Literal
 
@@ -29,6 +29,18 @@ def diff_words(old: str, new: str) -> list[Span]:
         return Cap("the text", len(old + new), most_seconds=SECONDS).run(_diff, old, new)
     except OverCap:
         return _replaced(old, new)
+
+
+def diff_lines(old: str, new: str) -> str:
+    """For code: a unified diff with no heading. Empty if that would take too long."""
+    try:
+        return Cap("the text", len(old + new), most_seconds=SECONDS).run(_unified, old, new)
+    except OverCap:
+        return ""
+
+
+def _unified(old: str, new: str) -> str:
+    return "\n".join(list(unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:])
 
 
 def _diff(old: str, new: str) -> list[Span]:

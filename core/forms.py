@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -11,6 +12,11 @@ class Renderer(TemplatesSetting):
     field_template_name = "components/field.html"
 
 
+def tidy(text: str) -> str:
+    """Without blank lines before it or space after it. The first line keeps its indent."""
+    return re.sub(r"\A\s*\n", "", text.replace("\r\n", "\n")).rstrip()
+
+
 class ProseField(forms.CharField):
     """Several lines of text. Browsers send CRLF and API clients LF; both must hash alike."""
 
@@ -22,4 +28,5 @@ class ProseField(forms.CharField):
         return {}  # with `maxlength`, a browser would silently cut what is pasted
 
     def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
+        text = "" if value is None else str(value)
+        return tidy(text) if self.strip else text.replace("\r\n", "\n")

@@ -35,15 +35,15 @@ class IdempotencyMiddleware:
             APIView().initialize_request(request).user  # noqa: B018
         except APIException:
             return self.get_response(request)
-        body = _content(request)
-        asked = _digest("request", request.get_full_path(), body)
+        body = content_of(request)
+        asked = digest("request", request.get_full_path(), body)
         sender = request.headers.get("Authorization") or request.COOKIES.get(
             settings.SESSION_COOKIE_NAME, asked.hex()
         )
         # An answer may hold a token or private text, so only its own sender can decrypt it.
-        cipher = Fernet(base64.urlsafe_b64encode(_digest("cipher", sender, key, body)))
+        cipher = cipher_for(sender, key, body)
         receipt, is_new = Receipt.objects.get_or_create(
-            key=_digest("key", sender, key).hex(), defaults={"request": asked.hex()}
+            key=digest("key", sender, key).hex(), defaults={"request": asked.hex()}
         )
         if not is_new:
             return _repeat(receipt, asked.hex(), cipher)
@@ -56,10 +56,10 @@ class IdempotencyMiddleware:
         return response
 
 
-def _content(request: HttpRequest) -> bytes:
+def content_of(request: HttpRequest) -> bytes:
     """A form is compared by its fields and files, as its boundary differs each time."""
-    if request.content_type != "multipart/form-data":
-        return request.body if request.content_type == "application/json" else b""
+    if request.content_type == "application/json":
+        return request.body
     parts: list[object] = [*sorted(request.POST.lists())]
     for name in sorted(request.FILES):
         for file in request.FILES.getlist(name):
@@ -89,5 +89,9 @@ def _refuse(status: int, code: str, message: str) -> HttpResponse:
     return JsonResponse(error_body(code, message), status=status)
 
 
-def _digest(purpose: str, *parts: str | bytes) -> bytes:
+def cipher_for(*secrets: str | bytes) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(digest("cipher", *secrets)))
+
+
+def digest(purpose: str, *parts: str | bytes) -> bytes:
     return salted_hmac(f"core.idempotency.{purpose}", repr(parts), algorithm="sha256").digest()

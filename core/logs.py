@@ -20,21 +20,20 @@ JobOf = Callable[..., Job | None]
 
 
 def log_page(job_of: JobOf) -> Callable[..., HttpResponse]:
-    """The view behind `components/log.html`. The page reloads when a job that it watched ends."""
+    """The view behind `components/job.html`. A page that shows another state is loaded again."""
 
     def view(request: HttpRequest, **route: Any) -> HttpResponse:
         if (job := job_of(request, **route)) is None:
             return HttpResponse()
-        live = "live" in request.GET or not job.ended
-        if live and job.ended:
+        if request.GET.get("seen", job.state) != job.state:
             return HttpResponseClientRefresh()
         after = query_id(request, "after")
         lines = list(job.lines.filter(pk__gt=after)[:LINES_AT_ONCE])
         context = {
             "lines": lines,
             "after": lines[-1].pk if lines else after,
-            "live": live,
-            "more": live or len(lines) == LINES_AT_ONCE,
+            "job": job,
+            "more": not job.ended or len(lines) == LINES_AT_ONCE,
         }
         return render(request, "components/log_lines.html", context)
 

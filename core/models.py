@@ -146,7 +146,7 @@ class Schedule(models.Model):
 
 
 class Receipt(models.Model):
-    """The answer to a POST that had an `Idempotency-Key`. It has no status until that is known."""
+    """The answer to a POST that had a one-time key. It has no status until that is known."""
 
     key = models.CharField(primary_key=True, max_length=64)
     request = models.CharField(max_length=64)

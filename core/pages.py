@@ -55,6 +55,14 @@ def attempt(
     return done
 
 
+def renew(form: forms.BaseForm, **seen: Any) -> None:
+    """After a refusal: the page now shows what changed, so the next try names that."""
+    if form.is_bound:
+        form.data = form.data.copy()  # type: ignore[attr-defined]
+        for name, value in seen.items():
+            form.data[name] = value
+
+
 def press(
     request: HttpRequest, service: Callable[..., T], /, *args: Any, **kwargs: Any
 ) -> Done[T] | None:

@@ -84,6 +84,13 @@ class Reuse(TaskApiView):
         return created(packages.reuse(self.task, by=self.user))
 
 
+class Restore(TaskApiView):
+    @extend_schema(request=None, responses={201: PackageSerializer})
+    def post(self, request: Request, pk: int, hash: str) -> Response:
+        """Make an earlier package of this revision the current one again."""
+        return created(packages.restore(self.task, by=self.user, hash=hash))
+
+
 class File(TaskApiView):
     """One file of a package. Changing it makes a new package."""
 

@@ -1,8 +1,12 @@
+from collections.abc import Container
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 
+from core.errors import Invalid
 from core.forms import ProseField
+from engine.archive import safe_path
 from implementation.queries import MAX_EDITED_BYTES
 from workflow.pages import MoveForm
 
@@ -26,8 +30,18 @@ class FileForm(forms.Form):
     )
     upload = forms.FileField(label="Or upload the file", required=False, allow_empty_file=True)
 
+    def __init__(self, *args: Any, taken: Container[str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        with suppress(Invalid):
+            if (path := safe_path(self.data.get("path", "").strip())) in taken:
+                self.fields["confirm"] = forms.BooleanField(
+                    label="Replace the file that is there",
+                    error_messages={"required": f"The package already has {path}."},
+                )
+
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
+        data.pop("confirm", None)
         data["content"] = data.pop("upload", None) or data.get("content", "").encode()
         return data
 

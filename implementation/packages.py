@@ -113,7 +113,14 @@ def corrections(package: Package) -> list[Correction]:
 
 @transaction.atomic
 def add(
-    task: Task, manifest: Manifest, *, by: User, slug: str, source: Package.Source, base: str = ""
+    task: Task,
+    manifest: Manifest,
+    *,
+    by: User,
+    slug: str,
+    source: Package.Source,
+    base: str = "",
+    is_restored: bool = False,
 ) -> Package:
     """The engineer's next package. `base` is the hash of the one that it was made from."""
     task = lock_for_engineer(task, by)
@@ -125,11 +132,12 @@ def add(
             raise Invalid(f"A package needs tasks/{slug}/{name}.")
     _rename(task, slug)
     package = create(task, manifest, revision=task.revision, slug=slug, source=source, by=by)
-    if last and source == Package.Source.EDITED:
+    if last and source == Package.Source.EDITED and not is_restored:
         # A waiver is for one content alone, but an edit does not stop a grader asking a model.
         for old in last.all_caveats().filter(kind=Caveat.Kind.MODEL)[:1]:
             package.caveats.create(kind=old.kind, key=old.key, text=old.text, made_by=by)
-    record(task, f"made {package}", by=by, audience=Entry.Audience.INSIDERS)
+    verb = "restored" if is_restored else "made"
+    record(task, f"{verb} {package}", by=by, audience=Entry.Audience.INSIDERS)
     return package
 
 
@@ -189,6 +197,18 @@ def reuse(task: Task, *, by: User) -> Package:
         if path.startswith(kept) and path not in replaced
     }
     return add(task, manifest, by=by, slug=old.slug, source=Package.Source.EDITED)
+
+
+def restore(task: Task, *, by: User, hash: str) -> Package:
+    """Go back to an earlier package of this revision. Its runs and waivers count again."""
+    require_seat(task, by, Seat.Kind.ENGINEER)
+    old = task.packages.filter(revision=task.revision_id, hash=hash).last()
+    if old is None:
+        raise Refused("Only a package of the task's current revision can be restored.")
+    if (now := current(task)) and now.hash == hash:
+        raise Refused("That is the current package.")
+    source = Package.Source(old.source)
+    return add(task, old.manifest, by=by, slug=old.slug, source=source, is_restored=True)
 
 
 @contextmanager

@@ -1,18 +1,26 @@
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from core import blobs
 from core.models import Job
 from core.pages import attempt, bind, paginate, press
 from experts.auth import Request
-from implementation import forms, gate, packages, queries, runs, services
+from implementation import forms, gate, package_history, packages, queries, runs, services
 from implementation.outdated_code import carried
 from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
 from workflow.models import Seat
-from workflow.pages import MoveForm, button_view, form_view, press_form, render_task, task_view
+from workflow.pages import (
+    MoveForm,
+    button_view,
+    form_view,
+    press_form,
+    render_form,
+    render_task,
+    task_view,
+)
 
 RUNS_SHOWN = 10
 
@@ -72,24 +80,66 @@ hand_back = form_view(
     done="The task is on offer to the engineers again.",
     then="home",
 )
-upload = form_view(forms.UploadForm, packages.upload, heading="Upload a package", button="Upload")
 reuse = button_view(packages.reuse)
+restore = button_view(packages.restore, "That package is the current one again.")
+
+
+@task_view
+def upload(request: Request, access: Access) -> HttpResponse:
+    form = bind(forms.UploadForm, request)
+    before = packages.latest(access.task)
+    if not (made := attempt(form, packages.upload, access.task, by=request.user)):
+        lead = "It takes the place of the whole package. You can restore the earlier one."
+        words = {"heading": "Upload a package", "button": "Upload", "lead": before and lead}
+        return render_form(request, access, form, **words)
+    if dropped := package_history.dropped_software(before, made.result):
+        messages.warning(
+            request,
+            f"This package leaves out the software that was declared in {', '.join(dropped)}. "
+            "Declare it again, or undo the upload under “Earlier packages”.",
+        )
+    return _back(access)
+
+
+@task_view
+def history(request: Request, access: Access, package_id: int = 0) -> HttpResponse:
+    """The list of packages, beside what one of them changed."""
+    made = package_history.made_for_revisions(access)
+    shown = get_object_or_404(made, pk=package_id) if package_id else made.last()
+    before = made.filter(pk__lt=shown.pk).last() if shown else None
+    return render_task(
+        request,
+        access,
+        "implementation/history.html",
+        page=paginate(request, made.reverse()),
+        shown=shown,
+        before=before,
+        changes=shown and package_history.changes(access, before, shown),
+        current=packages.current(access.task),
+        mine=access.open_seat(Seat.Kind.ENGINEER),
+    )
 
 
 @task_view
 def file(request: Request, access: Access, hash: str, path: str = "") -> HttpResponse:
     """Shows a file, edits it or, with no path, adds one."""
     package = queries.package_for(access, hash)
+    mine = access.open_seat(Seat.Kind.ENGINEER)
+    # The engineer edits the current package, whichever one the address was made for.
+    current = (mine and packages.current(access.task)) or package
+    if not path or path in current.manifest:
+        package = current
     text = queries.as_text(queries.read_file(access, package, path)) if path else ""
-    initial = {"base": hash, "path": path or f"tasks/{package.slug}/", "content": text}
-    form = bind(forms.FileForm, request, initial=initial)
+    initial = {"base": current.hash, "path": path or f"tasks/{package.slug}/", "content": text}
+    taken = () if path else current.manifest
+    form = bind(forms.FileForm, request, initial=initial, taken=taken)
     form.fields["path"].disabled = bool(path)
     if form.is_valid() and text is None and not request.FILES:
         form.add_error("upload", "Choose the file that replaces this one.")
     if attempt(form, packages.put_file, access.task, by=request.user):
         messages.success(request, f"Saved {form.cleaned_data['path']}. Dry-run the new package.")
         return _back(access)
-    editable = access.open_seat(Seat.Kind.ENGINEER) and not packages.is_experts(package, path)
+    editable = mine and not packages.is_experts(package, path)
     return render_task(
         request,
         access,
@@ -97,6 +147,8 @@ def file(request: Request, access: Access, hash: str, path: str = "") -> HttpRes
         package=package,
         path=path,
         text=text,
+        is_removed=package.hash != current.hash,
+        keep=f"package/{access.task.pk}/{path}",
         form=form if editable or form.is_bound else None,
     )
 
@@ -130,12 +182,6 @@ def start_run(request: Request, access: Access) -> HttpResponse:
 @task_view
 def run_job(request: Request, access: Access, run_id: int) -> Job:
     return queries.read_log(access, run_id)
-
-
-@task_view
-def run_badge(request: Request, access: Access, run_id: int) -> HttpResponse:
-    context = {"task": access.task, "run": queries.run_for(access, run_id)}
-    return render(request, "audits/_badge.html", context)
 
 
 gap = form_view(

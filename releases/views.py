@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core.models import Job
-from core.pages import attempt, bind, paginate, press
+from core.pages import attempt, bind, paginate, press, renew
 from experts.auth import Request, role_required
 from experts.models import Role
 from releases import forms, proposed_release, publishing, queries
@@ -21,6 +21,7 @@ def next_release(request: Request) -> HttpResponse:
     if done := attempt(form, publishing.publish, by=request.user):
         messages.success(request, f"{done.result} is published.")
         return redirect(done.result)
+    renew(form, **form.initial, confirm="")
     context: dict[str, object] = {"form": form, "latest": Release.objects.last()}
     if proposal is None:
         return render(request, "releases/start.html", context)

@@ -32,12 +32,12 @@ def unanswered(task: Task) -> list[str]:
 
 
 @transaction.atomic
-def answer(change: Change, *, by: User, made: bool, answer: str = "") -> None:
+def answer(change: Change, *, by: User, made: bool | None, answer: str = "") -> None:
     change.round.task = lock(change.round.task)
     Access(change.round.task, by).require_editor()
     if not awaits_revision(change.round):
         raise Refused("The answers went to review with the revision, and can no longer change.")
-    if not made and not answer:
+    if made is False and not answer:
         raise Invalid(f"Say why you did not make the change “{change.text[:80]}”.")
     change.made, change.answer = made, answer
     change.save(update_fields=["made", "answer"])
@@ -45,7 +45,7 @@ def answer(change: Change, *, by: User, made: bool, answer: str = "") -> None:
 
 @transaction.atomic
 def answer_all(
-    task: Task, *, by: User, answers: Mapping[Change, tuple[bool, str]], response: str
+    task: Task, *, by: User, answers: Mapping[Change, tuple[bool | None, str]], response: str
 ) -> None:
     for change, (made, text) in answers.items():
         answer(change, by=by, made=made, answer=text)

@@ -88,6 +88,7 @@ class DecisionForm(MoveForm):
 
 
 class AnswersForm(forms.Form):
+    saves_in_part = True
     response = ProseField(
         required=False,
         label="Your response to the reviews",
@@ -103,6 +104,7 @@ class AnswersForm(forms.Form):
                 [("True", "Changed"), ("False", "Not changed")],
                 label=f"{number}. {about}{change.text}",
                 initial=change.made,
+                required=False,
             )
             self.fields[f"answer_{change.pk}"] = ProseField(
                 rows=2, required=False, initial=change.answer, label="What you did, or why not"
@@ -111,10 +113,11 @@ class AnswersForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        data["answers"] = {
-            c: (data.pop(f"made_{c.pk}", "") == "True", data.pop(f"answer_{c.pk}", ""))
-            for c in self.changes
-        }
+        data["answers"] = {}
+        for change in self.changes:
+            made, text = data.pop(f"made_{change.pk}", ""), data.pop(f"answer_{change.pk}", "")
+            if made or text:
+                data["answers"][change] = (made == "True" if made else None, text)
         return data
 
 

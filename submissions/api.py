@@ -66,6 +66,15 @@ class Autosave(DraftView):
         return autosave.save(self.task, by=self.user, edits=edits, fields=fields)
 
 
+class AutosaveValues(Autosave):
+    @extend_schema(responses=serializers.AutosavedSerializer)
+    def post(self, request: Request, pk: int, variant: str) -> Response:
+        """The same for a variant's values. Name each edit `value-` and then its placeholder."""
+        edits = {name: Edit(**edit) for name, edit in self.validated()["edits"].items()}
+        saved = autosave.save_values(self.variant(variant), by=self.user, edits=edits)
+        return Response(serializers.AutosavedSerializer(saved).data)
+
+
 class Checklist(DraftView):
     @answers(serializers.ChecklistSerializer)
     def get(self, request: Request, pk: int) -> object:

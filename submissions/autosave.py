@@ -9,8 +9,10 @@ from django.core.exceptions import ValidationError
 
 from core.autosave import Edit, Outcome, Value, plain, settle
 from experts.models import User
+from submissions.forms import ValuesForm, value_field
+from submissions.variants import set_values
 from workflow import drafts
-from workflow.models import Draft, Task
+from workflow.models import Draft, Task, Variant
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,42 @@ class Saved:
 def save(
     task: Task, *, by: User, edits: Mapping[str, Edit], fields: Mapping[str, forms.Field]
 ) -> Saved:
-    outcomes, changes = {}, {}
     with drafts.holding(task, by) as task:
-        for name, edit in edits.items():
-            outcome = settle(edit, stored_value(task.draft, name), stored_text(task.draft, name))
-            if outcome is None:
-                try:
-                    changes[name] = _clean(fields[name], edit.value)
-                except ValidationError as error:
-                    outcome = Outcome("invalid", text=" ".join(error.messages))
-            outcomes[name] = outcome or Outcome("saved")
-        draft = drafts.save_draft(task, by=by, **changes) if changes else task.draft
+        draft = task.draft
+        stored = {name: (stored_value(draft, name), stored_text(draft, name)) for name in edits}
+        outcomes, changes = _settle(edits, stored, fields)
+        draft = drafts.save_draft(task, by=by, **changes) if changes else draft
     return Saved(draft.version, outcomes)
+
+
+def save_values(variant: Variant, *, by: User, edits: Mapping[str, Edit]) -> Saved:
+    """The same for a variant's values. `edits` are named as the boxes of `ValuesForm` are."""
+    names = {box: box.removeprefix(f"{ValuesForm.prefix}-") for box in edits}
+    with drafts.holding(variant.task, by) as task:
+        variant.refresh_from_db()
+        texts = {box: variant.values.get(name, "") for box, name in names.items()}
+        stored = {box: ([text], text or "(nothing)") for box, text in texts.items()}
+        outcomes, changes = _settle(edits, stored, dict.fromkeys(edits, value_field("")))
+        if changes:
+            set_values(variant, by=by, values={names[box]: new for box, new in changes.items()})
+    return Saved(task.draft.version, outcomes)
+
+
+def _settle(
+    edits: Mapping[str, Edit],
+    stored: Mapping[str, tuple[Value, str]],
+    fields: Mapping[str, forms.Field],
+) -> tuple[dict[str, Outcome], dict[str, Any]]:
+    """Each edit's outcome, and the values to write."""
+    outcomes, changes = {}, {}
+    for name, edit in edits.items():
+        if (outcome := settle(edit, *stored[name])) is None:
+            try:
+                changes[name] = _clean(fields[name], edit.value)
+            except ValidationError as error:
+                outcome = Outcome("invalid", text=" ".join(error.messages))
+        outcomes[name] = outcome or Outcome("saved")
+    return outcomes, changes
 
 
 def stored_value(draft: Draft, name: str) -> Value:

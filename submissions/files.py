@@ -72,15 +72,20 @@ def attach(
     *,
     by: User,
     is_folder: bool,
-    values: Mapping[str, Mapping[str, str]] | None = None,
+    values: Mapping[str, dict[str, str]] | None = None,
 ) -> None:
     with drafts.holding(task, by):
         named = {name.lower() for name in [*(values or {}), *(p.variant for p in stored)]}
         # A folder of variants takes the place of the empty one that a task starts with.
         if is_folder and named and drafts.FIRST_VARIANT not in named:
-            task.variants.filter(name=drafts.FIRST_VARIANT, files=None).update(
-                in_draft=False, values={}
-            )
+            empty = task.variants.filter(name=drafts.FIRST_VARIANT, files=None, values={})
+            empty.update(in_draft=False)
+        # A table adds to the values that were typed: only a cell that holds something replaces one.
+        held = {name.lower(): had for name, had in task.variants.values_list("name", "values")}
+        values = {
+            name: row | held.get(name.lower(), {}) | {k: v for k, v in row.items() if v}
+            for name, row in (values or {}).items()
+        }
         drafts.put_files(task, by=by, files=stored, values=values)
         scans_of(task)
 

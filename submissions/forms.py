@@ -111,15 +111,23 @@ class VariantForm(forms.Form):
     name = forms.CharField(label="Name of a new variant", max_length=80)
 
 
+def value_field(name: str) -> forms.CharField:
+    # With the value that the page showed, so that only what was changed on it is saved.
+    return forms.CharField(
+        label="{{" + name + "}}", max_length=MAX_VALUE, required=False, show_hidden_initial=True
+    )
+
+
 class ValuesForm(forms.Form):
     saves_in_part = True
+    prefix = "value"
 
     def __init__(self, data: Any, *, variant: Variant, names: list[str]) -> None:
-        super().__init__(data, prefix="value", initial=variant.values)
-        for name in dict.fromkeys([*names, *variant.values]):
-            self.fields[name] = forms.CharField(
-                label="{{" + name + "}}", max_length=MAX_VALUE, required=False
-            )
+        super().__init__(data, initial=variant.values)
+        self.fields = {name: value_field(name) for name in [*names, *variant.values]}
+
+    def saved_values(self) -> dict[str, list[str]]:
+        return {box.html_name: [box.initial] if box.initial else [] for box in self}
 
 
 class CoauthorForm(forms.Form):

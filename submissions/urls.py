@@ -27,6 +27,7 @@ draft_api = [
     path("checklist/", api.Checklist.as_view(), name="api_checklist"),
     path("variants/<str:variant>/", api.VariantDetail.as_view(), name="api_variant"),
     path("variants/<str:variant>/prompt/", api.Prompt.as_view(), name="api_prompt"),
+    path("variants/<str:variant>/autosave/", api.AutosaveValues.as_view(), name="api_values"),
     path("files/", api.Files.as_view(), name="api_files"),
     path("files/<str:variant>/<str:kind>/<path:path>", api.FileDetail.as_view(), name="api_file"),
     path("uploads/", api.Uploads.as_view(), name="api_uploads"),

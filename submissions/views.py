@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from core.errors import Invalid
-from core.forms import MAX_TEXT
+from core.forms import MAX_TEXT, tidy
 from core.markup import render_markdown
-from core.pages import attempt, bind, press
+from core.pages import attempt, bind, press, renew
 from experts.auth import Request
 from submissions import authors, autosave, forms, revision_diffs
 from submissions.agent_prompt import agent_prompt
@@ -46,8 +46,7 @@ def _draft_page(
     saved_elsewhere = {}
     if form.is_bound and form.data.get("version") != str(draft.version):
         # Both texts are now before them, so saving again is a choice and not an accident.
-        form.data = request.POST.copy()
-        form.data["version"] = str(draft.version)
+        renew(form, version=str(draft.version))
         saved_elsewhere = {
             form[name].label: autosave.stored_text(draft, name)
             for name in form.editable
@@ -68,7 +67,7 @@ def _draft_page(
 @editor_view
 def markdown(request: Request, access: Access, part: str) -> HttpResponse:
     text = request.POST.get(part, "")[:MAX_TEXT]
-    return HttpResponse(render_markdown(text.strip() or "*Nothing is written yet.*"))
+    return HttpResponse(render_markdown(tidy(text) or "*Nothing is written yet.*"))
 
 
 @task_view
@@ -105,9 +104,7 @@ def submit(request: Request, access: Access) -> HttpResponse:
         news = "We will mail you" if settings.EMAIL_URL else "Your inbox here shows it"
         messages.success(request, f"You submitted {done.result}. {news} as it moves on.")
         return redirect(task)
-    if form.is_bound:
-        form.data = request.POST.copy()
-        form.data["draft"] = initial["draft"]
+    renew(form, **initial)
     variants = drafts.draft_variants(task)
     variant = next((v for v in variants if v.name == request.GET.get("variant")), variants[0])
     try:

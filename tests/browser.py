@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 PATIENCE_MS = 60_000
+LATENCY_MS = int(os.environ.get("FIVEGATE_TEST_LATENCY_MS", 0))
 
 
 @pytest.fixture(scope="module")
@@ -32,12 +33,18 @@ def new_page(browser):
     """`new_page(url)` is a page with its own cookies. A script error or CSP breach fails."""
     contexts, faults = [], []
 
-    def open_page(base_url, **options):
+    def open_page(base_url, latency=LATENCY_MS, **options):
         contexts.append(context := browser.new_context(base_url=base_url, **options))
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
-        return context.new_page()
+        page = context.new_page()
+        if latency:
+            link = {"latency": latency, "downloadThroughput": -1, "uploadThroughput": -1}
+            devtools = context.new_cdp_session(page)
+            devtools.send("Network.enable")
+            devtools.send("Network.emulateNetworkConditions", link | {"offline": False})
+        return page
 
     yield open_page
     for context in contexts:

@@ -1,3 +1,4 @@
+import secrets
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
+from core import one_time_keys
 from core.markup import highlight, render_markdown
 from core.uploads import services as uploads
 
@@ -17,6 +19,17 @@ register.filter("markdown", render_markdown)
 register.filter("highlight", highlight)
 register.simple_tag(lambda: uploads.CHUNK_SIZE, name="chunk_size")
 register.simple_tag(lambda: uploads.MAX_GB, name="max_gb")
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: template.Context) -> str:
+    """In place of Django's tag, which no POST form works without: so each has a one-time key."""
+    hidden = '<input type="hidden" name="{}" value="{}">'
+    return format_html(
+        hidden * 2,
+        *("csrfmiddlewaretoken", context.get("csrf_token", "")),
+        *(one_time_keys.FIELD, secrets.token_hex(16)),
+    )
 
 
 @register.simple_block_tag(takes_context=True)

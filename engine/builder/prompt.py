@@ -20,7 +20,8 @@ def render_prompt(task: TaskSource, spec: GraderSpec | None, variant: VariantSou
         "## Deliverable": f"{task.deliverable}\n\nSave your work in `{folder}/output`.",
         "## What is checked": requirements(spec) if spec else "",
     }
-    text = "\n\n".join(f"{head}\n\n{body.strip()}" for head, body in sections.items() if body)
+    bodies = {head: body.lstrip("\n").rstrip() for head, body in sections.items() if body}
+    text = "\n\n".join(f"{head}\n\n{body}" for head, body in bodies.items())
     return variant.fill(text) + "\n"
 
 

@@ -88,7 +88,7 @@ def sets(request: Request) -> HttpResponse:
         return redirect("releases:private_sets")
     rows = PrivateSet.objects.select_related("job", "made_by").annotate(size=Count("admissions"))
     page = paginate(request, rows.defer("parts").order_by("-id"))
-    context = {"form": form, "page": page, "busy": any(not row.job.ended for row in page)}
+    context = {"form": form, "page": page}
     return render(request, "releases/private_sets.html", context)
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refused
 from core.llm.client import why_unavailable
-from core.pages import attempt, bind, press
+from core.pages import attempt, bind, press, renew
 from experts.auth import Request
 from experts.models import Role
 from review import (
@@ -133,7 +133,7 @@ def decide(request: Request, access: Access) -> HttpResponse:
         return _onward(request, access, "The verdict has gone to the authors.")
     if view.may_chair and request.POST.get("reviews_hash") not in (None, view.reviews_hash):
         # Their text comes back under the reviews as they now are, which the next try will name.
-        form.data = request.POST.dict() | {"reviews_hash": view.reviews_hash}
+        renew(form, reviews_hash=view.reviews_hash)
         return _tab(request, access, decision_form=form, reviews_changed=True)
     return render_form(request, access, form, heading="Give the verdict", button="Give the verdict")
 

@@ -1,102 +1,26 @@
-// Saves a form field by field. Until the server has a text, this browser keeps it.
-//
-// Each field goes with its `base`, the value that this tab last knew the server to hold, so the
-// server can tell an edit from a clash with another tab or author. A value is a list of strings.
+// Saves a form field by field as it is typed. Each field goes with its `base`: see kept.js.
 
+import { Kept, same } from "./kept.js";
 import { Interrupted, SignedOut, pause, request } from "./request.js";
 
 const QUIET_MS = 700;
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
-function storedEntries(prefix) {
-  try {
-    return Object.keys(localStorage)
-      .filter((key) => key.startsWith(prefix))
-      .map((key) => ({ key, ...JSON.parse(localStorage[key]) }));
-  } catch {
-    return [];
-  }
-}
-
-class Autosave {
+export class Autosave extends Kept {
   constructor(form) {
-    this.form = form;
-    this.status = document.querySelector("[data-save-status]");
-    this.prefix = `${form.dataset.storeAs}:`;
-    this.tab = Math.random().toString(36).slice(2);
-    this.base = JSON.parse(document.getElementById("saved-values").textContent);
-    this.names = Object.keys(this.base);
-    // Values sent with no answer yet. They go again as they were, since they may have arrived.
-    this.unanswered = {};
-    this.faults = new Map();
-    this.recover();
+    super(form, form.dataset.storeAs);
+    this.status = form.querySelector("[data-save-status]");
+    this.start(JSON.parse(form.querySelector("#saved-values").textContent));
     this.listen();
     if (this.dirty().length) this.save();
   }
 
-  controls(name) {
-    return [...this.form.elements].filter((control) => control.name === name);
-  }
-
-  read(name) {
-    const values = new FormData(this.form).getAll(name).filter(Boolean);
-    return values.map((value) => value.replaceAll("\r\n", "\n"));
-  }
-
-  write(name, values) {
-    for (const control of this.controls(name)) {
-      if (control.options) {
-        for (const option of control.options) option.selected = values.includes(option.value);
-      } else if (["checkbox", "radio"].includes(control.type)) {
-        control.checked = values.includes(control.value);
-      } else control.value = values[0] ?? "";
-    }
-  }
-
-  dirty() {
-    return this.names.filter(
-      (name) => name in this.unanswered || !same(this.read(name), this.base[name]),
-    );
-  }
-
-  keep() {
-    const dirty = this.dirty();
-    try {
-      for (const name of this.names) {
-        const key = `${this.prefix}${name}:${this.tab}`;
-        const entry = { name, base: this.base[name], value: this.read(name) };
-        if (!dirty.includes(name)) localStorage.removeItem(key);
-        else localStorage[key] = JSON.stringify({ ...entry, sent: this.unanswered[name] });
-      }
-      this.kept = true;
-    } catch {
-      this.kept = false;
-    }
-    return this.kept;
-  }
-
-  // One text a field. If two closed tabs left one each, the second waits for the next visit.
-  recover() {
-    for (const { key, name, base, sent, value } of storedEntries(this.prefix)) {
-      if (!this.names.includes(name) || this.dirty().includes(name)) continue;
-      if (!same(value, this.base[name])) {
-        this.write(name, value);
-        this.base[name] = base;
-        if (sent) this.unanswered[name] = sent;
-      }
-      if (this.keep()) localStorage.removeItem(key);
-    }
-  }
-
   listen() {
-    this.form.addEventListener("input", () => this.edited());
-    this.form.addEventListener("change", () => this.edited());
     const { next } = this.form.dataset;
     if (next) this.form.addEventListener("submit", (event) => this.leave(event, next));
     document.addEventListener("click", (event) => {
       const link = event.target.closest("a[href]:not([target], [href^='#'])");
       const plain = !(event.ctrlKey || event.metaKey || event.shiftKey);
-      if (link && plain && this.dirty().length && !this.troubled) this.leave(event, link.href);
+      if (link && plain && this.form.isConnected && this.worthWaiting()) this.leave(event, link.href);
     });
     // A suggestion anywhere on the page: <button data-pick="field" value="…">.
     document.addEventListener("click", (event) => {
@@ -107,10 +31,14 @@ class Autosave {
       this.write(name, [...kept, button.value]);
       this.edited();
     });
-    addEventListener("focus", () => this.save());
-    addEventListener("beforeunload", (event) => {
-      if (this.dirty().length && !this.keep()) event.preventDefault();
-    });
+    addEventListener("focus", () => this.form.isConnected && this.save());
+    document.body.addEventListener("files:changed", () => this.save());
+  }
+
+  // Not with no connection, nor for what the server has refused already.
+  worthWaiting() {
+    if (["offline", "signed-out"].includes(this.status.dataset.saveStatus)) return false;
+    return this.dirty().some((name) => !this.troubled || !same(this.read(name), this.answered?.[name].value));
   }
 
   async leave(event, address) {
@@ -142,6 +70,7 @@ class Autosave {
       } catch (error) {
         if (!(error instanceof Interrupted)) {
           this.unanswered = {};
+          this.answered = this.asked;
           return this.show("refused", error.message);
         }
         this.show(error instanceof SignedOut ? "signed-out" : "offline");
@@ -152,7 +81,7 @@ class Autosave {
   }
 
   async exchange() {
-    const edits = {};
+    const edits = (this.asked = {});
     for (const name of this.names) {
       edits[name] = { base: this.base[name], value: this.unanswered[name] ?? this.read(name) };
       if (!same(edits[name].value, this.base[name])) this.unanswered[name] = edits[name].value;
@@ -160,6 +89,7 @@ class Autosave {
     this.keep();
     const reply = await request("POST", this.form.dataset.autosave, { json: { edits } });
     this.unanswered = {};
+    this.answered = edits;
     for (const name of this.names) this.settle(name, edits[name].value, reply.outcomes[name]);
     this.keep();
     if (this.form.elements.version) this.form.elements.version.value = reply.version;
@@ -177,41 +107,10 @@ class Autosave {
     if (!same(outcome, this.faults.get(name)?.outcome)) this.showFault(name, outcome);
   }
 
-  showFault(name, outcome) {
-    this.faults.get(name)?.panel.remove();
-    this.faults.delete(name);
-    const template = document.querySelector(`template[data-fault="${outcome.state}"]`);
-    if (!template) return;
-    const panel = template.content.firstElementChild.cloneNode(true);
-    const [control] = this.controls(name);
-    panel.querySelector("[data-text]").textContent = outcome.text;
-    if (control?.type !== "textarea") panel.querySelector("[value=both]")?.remove();
-    panel.addEventListener("click", ({ target }) => {
-      if (!target.matches("button")) return;
-      if (target.value === "theirs") this.write(name, outcome.value);
-      if (target.value === "both") {
-        this.write(name, [[...outcome.value, ...this.read(name)].join("\n\n")]);
-      }
-      this.base[name] = outcome.value;
-      delete this.unanswered[name];
-      this.showFault(name, { state: "saved" });
-      this.edited();
-    });
-    (control?.closest(".field") ?? this.form).append(panel);
-    this.faults.set(name, { outcome, panel });
-  }
-
   show(state, detail = "") {
     this.troubled = !["saving", "saved"].includes(state);
     this.status.dataset.saveStatus = state;
     for (const line of this.status.children) line.hidden = line.dataset.when !== state;
     this.status.querySelector("[data-detail]").textContent = detail;
   }
-}
-
-const form = document.querySelector("form[data-autosave]");
-if (form) new Autosave(form);
-
-for (const warning of document.querySelectorAll("[data-unsaved-warning]")) {
-  warning.hidden = !storedEntries(`${warning.dataset.unsavedWarning}:`).length;
 }

@@ -10,7 +10,7 @@ export class Refusal extends Error {
 }
 
 // From the cookie each time: signing in again, even in another tab, changes the token.
-const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
+export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
 
 export async function request(method, url, { json, body, seconds = 30 } = {}) {
   const headers = { Accept: "application/json", "X-CSRFToken": csrfToken() };

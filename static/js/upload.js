@@ -135,12 +135,28 @@ function batches(items, chunkSize) {
 
 const panelOf = (zone) => zone.querySelector("[data-uploads]") ?? document.querySelector("[data-uploads]");
 
-function add(zone, chosen) {
+// Those of the chosen files that would take the place of one in the draft.
+async function replacing(panel, { variant, kind }, chosen) {
+  const { variants } = await request("GET", panel.dataset.draftUrl);
+  const place = (...parts) => parts.join("/").toLowerCase();
+  const held = new Set(variants.flatMap(({ name, files }) => files.map((f) => place(name, f.kind, f.path))));
+  return chosen.filter(({ path }) => {
+    if (kind) return held.has(place(variant, kind, path));
+    const [, folder, ...rest] = path.match(/([^/]+)\/(input|reference)s?\/(.+)/i) ?? [];
+    return folder && held.has(place(folder.normalize("NFKD").replace(/\p{M}/gu, "").replace(/\s+/g, "_"), ...rest));
+  });
+}
+
+async function add(zone, chosen) {
   const panel = panelOf(zone);
   const target = Object.fromEntries(
     [...zone.querySelectorAll("[data-target]")].map((input) => [input.name, input.value]),
   );
   if (!chosen.length) new Transfer(panel, "Nothing was added").fail("That holds no files.");
+  const taken = await replacing(panel, target, chosen).catch(() => null);
+  const named = taken?.length > 1 ? `${taken.length} of these files` : `“${taken?.[0]?.path}”`;
+  const question = taken ? `The draft already has ${named}. Replace?` : "Replace any files of the same names?";
+  if (taken?.length !== 0 && !confirm(question)) return;
   for (const { items, send } of batches(chosen, Number(panel.dataset.chunkSize))) {
     const more = items.length > 1 ? ` and ${items.length - 1} more` : "";
     const transfer = new Transfer(panel, items[0].path + more);

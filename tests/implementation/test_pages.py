@@ -3,6 +3,7 @@ from typing import get_args
 
 import pytest
 from django.db import transaction
+from django.utils import timezone
 
 from engine.audit.report import Code, Finding
 from implementation import packages, runs
@@ -50,18 +51,19 @@ def test_the_primary_action_follows_the_package_through_its_runs(web):
     assert primary_actions(tab(engineer, task)) == ["Send to QC"]
 
 
-def test_a_waiting_run_is_linked_and_its_badge_polls_until_it_leaves_the_queue(web):
+def test_a_waiting_run_is_linked_and_its_page_follows_its_state(web):
     task = packaged_task()
     engineer = web(engineer_of(task))
     with transaction.atomic():
         run = runs.queue(packages.current(task), by=None)
     assert primary_actions(tab(engineer, task)) == ["Watch the run"]
-    [url] = re.findall(r'hx-get="([^"]+/badge/)"', engineer.get(run.get_absolute_url()).text)
+    [url] = re.findall(r'hx-get="([^"]+/log/[^"]*)"', engineer.get(run.get_absolute_url()).text)
+    assert "HX-Refresh" not in engineer.get(url)
 
-    type(run.job).objects.filter(pk=run.job_id).update(state="running")
-
-    badge = engineer.get(url).text
-    assert (">Running<" in badge, "hx-get" in badge) == (True, False)
+    # Also where the job ended before the browser first asked for its log.
+    for change in [{"state": "running"}, {"state": "done", "ended_at": timezone.now()}]:
+        type(run.job).objects.filter(pk=run.job_id).update(**change)
+        assert engineer.get(url)["HX-Refresh"] == "true"
 
 
 def test_the_engineer_reads_why_qc_sent_the_task_back_but_not_who_did(web):

@@ -102,7 +102,7 @@ def test_the_log_is_followed_from_where_the_reader_is_and_the_page_reloads_at_th
     run_jobs("implementation.run")
 
     assert live.startswith("&lt;second&gt;\n<span hx-get=")
-    assert client.get(url, {"live": 1})["HX-Refresh"] == "true"
+    assert client.get(url, {"seen": "queued"})["HX-Refresh"] == "true"
     assert "hx-get" not in client.get(url).text
 
 

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -25,7 +23,7 @@ def test_a_blind_solve_exposes_a_wrong_reference(page_for, transactional_db, tmp
     member, solver = page_for(*seat_committee(fresh(task))), page_for(person("expert"))
 
     member.goto(f"/tasks/{task.pk}/qc/")
-    expect(member.get_by_text(re.compile(r"graded \d+ times, and scored 1 each"))).to_be_visible()
+    expect(member.get_by_text("times, and scored 1 each")).to_be_visible()
     member.get_by_role("link", name="Ask for a blind solve").click()
     member.get_by_role("button", name="Ask for it").click()
     expect(member.get_by_role("button", name="Sign the four checks")).to_be_disabled()

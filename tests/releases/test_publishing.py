@@ -202,3 +202,16 @@ def test_a_process_killed_while_it_publishes_leaves_the_whole_release_or_none():
     assert kills > 10
     assert state() == [0, 1, 1, 2, 2, 2, 2]
     assert set(unzipped(download(release := Release.objects.get()))) == set(release.bundle.manifest)
+
+
+def test_publish_works_on_the_page_that_refused_a_stale_preview(web, admin):
+    proposed_release.propose(by=admin, tasks=[pool_task()])
+    current, client = previewed().hash, web(admin)
+    form = {"hash": "an earlier one", "notes": "First.", "confirm": "on"}
+
+    shown = client.post("/admin/releases/next/", form).context["form"]
+    again = {box.name: box.value() for box in shown}
+    assert again == {"hash": current, "name": None, "notes": "First.", "confirm": False}
+
+    client.post("/admin/releases/next/", form | {"hash": again["hash"]})
+    assert Release.objects.get().notes == "First."

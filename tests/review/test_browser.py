@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.factories import fresh, run_jobs
-from tests.review.factories import assigned_task, review
+from tests.review.factories import assigned_task, review, seated
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
@@ -108,3 +108,25 @@ def test_a_revision_round_answers_its_checklist(case, page_for):
     chair.get_by_role("button", name="Give the verdict").click()
     expect(chair.get_by_text("Verdict on revision 2")).to_be_visible()
     assert fresh(case.task).accepted.number == 2
+
+
+def test_the_chairs_ticks_outlast_turning_the_page(case, page_for):
+    tasks = [case.task, assigned_task(title="Quarry leases")]
+    for task in tasks:
+        for reviewer in seated(task, "reviewer"):
+            review(task, reviewer)
+    page = page_for(case.admin)
+    page.goto("/review/?q=Quarry")
+    page.get_by_label("Tick all on this page").check()
+
+    page.goto("/review/?q=ledger+by+item")
+    page.get_by_label(f"Choose {case.task}").check()
+    expect(page.get_by_text("2 ticked, 1 of them not on this page")).to_be_visible()
+    page.get_by_role("button", name="Decide the ticked tasks").click()
+    choose(page, "Verdict", "Accept")
+    page.get_by_label("Summary").fill("Ready to build.")
+    page.get_by_role("button", name="Preview the mail").click()
+    page.get_by_role("button", name="Give 2 verdicts").click()
+
+    expect(page.get_by_text("Decided 2 of 2.")).to_be_visible()
+    page.wait_for_function("() => !Object.keys(localStorage).some(key => /^form/.test(key))")

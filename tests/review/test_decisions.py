@@ -3,6 +3,7 @@ from threading import Barrier
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 
 from core.errors import Forbidden, Invalid, Refused, Stale
 from review import author_response, decisions, seating
@@ -179,3 +180,17 @@ def test_a_round_of_one_review_says_so_plainly(case):
     round_.quorum = 1
 
     assert decisions.why_not_ready(round_) == "This round still needs its review."
+
+
+def test_the_authors_save_their_checklist_in_part(case, web):
+    for reviewer in (case.first, case.second):
+        review(case.task, reviewer, "minor_revision")
+    asked = [decisions.Requested(text) for text in ("Name the currency", "Add rows", "Round")]
+    decide(case.task, case.chair, "minor_revision", changes=asked)
+    first, second, _ = changes = case.task.rounds.get().changes.order_by("pk")
+    form = {f"made_{first.pk}": "True", f"answer_{second.pk}": "Asking the client."}
+
+    web(case.author).post(reverse("review:respond", args=[case.task.pk]), form)
+
+    saved = list(changes.values_list("made", "answer"))
+    assert saved == [(True, ""), (None, "Asking the client."), (None, "")]

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 from core.uploads import services as uploads
 from tests.factories import ACCOUNTANTS, INPUT, REFERENCE, fresh
 from tests.submissions import browsing
-from workflow import drafts
+from workflow import drafts, revisions
+from workflow.lifecycle import Seen
 from workflow.models import Stage
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
@@ -174,3 +175,68 @@ def test_a_dropped_folder_is_resumed_after_a_reload(page, task, worker, tmp_path
     assert offsets == ["0", "1000", "2000", "3000"]
     stored = task.variants.get(name="may").files.all()
     assert {f"may/{file.kind}/{file.path}": file.blob.read() for file in stored} == files
+
+
+def test_a_corrected_field_is_saved_before_a_link_is_followed(page_for, author, task):
+    page = page_for(author, latency=250)
+    page.goto(f"/tasks/{task.pk}/edit/details/")
+    page.get_by_label("Hours").fill("2.5")
+    expect(page.get_by_text("A marked field is not saved yet.")).to_be_visible()
+    browsing.step(page, "Check and submit")
+    expect(page.get_by_role("button", name="Submit for review")).to_be_disabled()
+
+    browsing.step(page, "Field and rights")
+    expect(page.get_by_text("A marked field is not saved yet.")).to_be_visible()
+    page.get_by_label("Hours").fill("14")
+    browsing.step(page, "Check and submit")
+
+    assert fresh(task.draft).hours == 14
+    page.get_by_role("button", name="Submit for review").dblclick(delay=60)
+    expect(page.get_by_text("You submitted revision 1")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_coauthor_can_read_what_they_typed_while_the_task_was_submitted(page, author, task):
+    revisions.submit(task, by=author, seen=Seen.of(task))
+    description(page).fill(TYPED)
+    expect(page.get_by_text("so it cannot be edited now")).to_be_visible()
+
+    page.reload()
+
+    kept = page.get_by_role("region", name="Text that was not saved")
+    expect(kept.locator("dt, dd")).to_have_text(["Description", TYPED])
+    page.on("dialog", lambda dialog: dialog.accept())
+    kept.get_by_role("button", name="Discard it").click()
+    expect(kept).to_have_count(0)
+
+
+def test_a_preview_works_after_signing_in_again(page, live_server):
+    page.context.add_cookies([{"name": "csrftoken", "value": "n" * 32, "url": live_server.url}])
+
+    description(page).fill("Total **each** item.")
+    page.locator("#description").get_by_text("Preview").click()
+
+    expect(page.locator("#description .prose strong")).to_have_text("each")
+
+
+def test_values_outlast_an_upload_and_nothing_is_destroyed_unasked(page, author, task):
+    drafts.save_draft(task, by=author, description="For {{month}} at {{site}}.")
+    page.goto(f"/tasks/{task.pk}/edit/files/")
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+
+    page.get_by_label("{{month}}").fill("May")
+    browsing.add_file(page, "input", "rates.csv", b"1")
+    page.get_by_role("button", name="Remove rates.csv").click()
+    with page.expect_event("dialog"):
+        browsing.add_file(page, "input", "rates.csv", b"2")
+    page.get_by_label("{{site}}").fill("Leeds")
+    page.get_by_role("link", name="Continue").click()
+    page.wait_for_url("**/grader/")
+
+    assert asked == [
+        "Remove “rates.csv” from the draft?",
+        "The draft already has “rates.csv”. Replace?",
+    ]
+    assert task.variants.get().values == {"month": "May", "site": "Leeds"}
+    assert task.variants.get().files.get(path="rates.csv").blob.read() == b"1"

@@ -109,3 +109,46 @@ def test_a_coauthor_needs_an_experts_account(draft):
     refusal = draft.post("authors/", {"email": person("reviewer").email}).json()
 
     assert refusal["error"]["message"].endswith("Ask an admin to invite them.")
+
+
+def test_an_indented_first_line_keeps_its_indent(draft, task):
+    autosave(draft, inputs=([], ["ledger.csv"]), title=([task.title], [" Fees"]))
+
+    outcomes = autosave(
+        draft, inputs=(["ledger.csv"], ["\n    ledger.csv \n"]), title=([" Fees"], [" Fees due"])
+    )
+    draft.patch("", {"description": "\r\n    total = 1\r\n"})
+
+    saved = fresh(task.draft)
+    assert set(outcomes.values()) == {("saved", "")}
+    assert (saved.inputs, saved.description) == ("    ledger.csv", "    total = 1")
+    assert "\n    total = 1" in draft.get("variants/base/prompt/").json()["prompt"]
+
+
+def test_two_tabs_each_keep_the_value_that_they_saved(draft, task, web, author):
+    def save(**values):
+        edits = {f"value-{name}": {"base": [], "value": value} for name, value in values.items()}
+        outcomes = draft.post("variants/base/autosave/", {"edits": edits}).json()["outcomes"]
+        return [outcome["state"] for outcome in outcomes.values()]
+
+    draft.patch("", {"description": "For {{month}} at {{site}}, in {{unit}}."})
+    save(month=["May"], site=[])
+
+    assert save(month=[], site=["Leeds"]) == ["behind", "saved"]
+    assert save(month=["June"], unit=["x" * 2001]) == ["clash", "invalid"]
+    without_script = {"do": "values", "value-month": "", "value-site": "", "value-unit": "euros"}
+    web(author).post(f"/tasks/{task.pk}/edit/files/", without_script)
+    assert task.variants.get().values == {"month": "May", "site": "Leeds", "unit": "euros"}
+
+
+def test_typed_values_outlast_a_dropped_folder(draft, task):
+    task.variants.get().files.all().delete()
+    draft.put("variants/base/", {"values": {"site": "York"}})
+    draft.put("variants/may/", {"values": {"site": "Leeds", "unit": "euros", "month": "Mai"}})
+
+    draft.add({"values.csv": b"variant,month,site\nmay,May,\n", "may/input/a.csv": b"1"})
+
+    assert dict(task.variants.filter(in_draft=True).values_list("name", "values")) == {
+        "base": {"site": "York"},
+        "may": {"site": "Leeds", "unit": "euros", "month": "May"},
+    }

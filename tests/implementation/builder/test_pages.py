@@ -181,6 +181,7 @@ def test_a_check_whose_reference_is_gone_stops_submission_and_can_be_removed(pag
     page.goto(f"/tasks/{task.pk}/grader/")
 
     expect(page.get_by_text("There is no reference file fees.csv.")).to_be_visible()
+    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Remove fees.csv").click()
 
     expect(page.get_by_text("The check is removed.")).to_be_visible()

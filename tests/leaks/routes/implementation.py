@@ -18,9 +18,10 @@ def routes(world):
     by_name = {
         "task claim hand_back gap hand_over upload reuse start_run": call(task.pk),
         "api_claim api_hand_back api_gap api_hand_over api_packages api_reuse": call(task.pk),
-        "api_runs": call(task.pk),
-        "download new_file api_archive": call(task.pk, package),
+        "history api_runs": call(task.pk),
+        "changes": call(task.pk, world.rows.package.pk),
+        "download new_file restore api_archive api_restore": call(task.pk, package),
         "file download_file remove_file api_file": file,
-        "run run_log run_badge api_run api_run_log": call(task.pk, world.rows.run.pk),
+        "run run_log api_run api_run_log": call(task.pk, world.rows.run.pk),
     }
     return {f"implementation:{n}": calls for names, calls in by_name.items() for n in names.split()}

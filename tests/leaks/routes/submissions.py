@@ -36,6 +36,7 @@ def routes(world):
         "submissions:api_autosave": call(task),
         "submissions:api_checklist": call(task),
         "submissions:api_variant": call(task, "base"),
+        "submissions:api_values": call(draft, "base"),
         "submissions:api_prompt": call(task, "base"),
         "submissions:api_files": call(draft),
         "submissions:api_file": call(draft, "base", "reference", "totals.csv"),
