@@ -90,6 +90,16 @@ class Lease:
     def end(self, state: Job.State, error: str = "") -> bool:
         return bool(self._held().update(state=state, error=error, **_ending()))
 
+    def postpone(self, wait: timedelta, reason: str) -> None:
+        """Give the job back, for the sweeper to announce after the wait. It costs no attempt."""
+        self._held().update(
+            state=Job.State.QUEUED,
+            lease=None,
+            attempts=F("attempts") - 1,
+            deadline=timezone.now() + wait,
+            error=reason,
+        )
+
     @contextmanager
     def commit(self) -> Iterator[None]:
         """One transaction that stores the result and ends the job, or does neither."""

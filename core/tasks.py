@@ -1,16 +1,13 @@
 from datetime import timedelta
 
-from django.core.mail import send_mail
 from django.utils import timezone
 
+from core import mail
 from core.idempotency import KEPT
 from core.jobs import Lease, handler
 from core.models import Receipt
 
-
-@handler("core.send_mail", "Send a mail")
-def deliver(job: Lease, address: str, subject: str, body: str) -> None:
-    send_mail(subject, body, None, [address])
+handler(mail.JOB, "Send a mail")(mail.deliver)
 
 
 @handler("core.forget_receipts", "Forget old request receipts", every=timedelta(hours=1))

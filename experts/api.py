@@ -9,7 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.inputs import IF_SENT, REQUIRED, from_form
-from core.outputs import ModelOutput, answers
+from core.mail import Delivery
+from core.outputs import DataOutput, ModelOutput, answers
 from experts import forms, invitations, queries, services
 from experts.auth import AdminView, ApiView
 from experts.models import ApiToken, Invitation, Role, User, Vetting
@@ -33,10 +34,15 @@ class PersonSerializer(ProfileSerializer):
     vettings = VettingSerializer(many=True, read_only=True)
 
 
+class DeliverySerializer(DataOutput[Delivery]):
+    shows = ["state", "text"]
+
+
 class InvitationSerializer(ModelOutput[Invitation]):
     shows = ["id", "name", "affiliation", "subfields", "token", "link", "expires_at"]
     email = serializers.EmailField()
     roles = RolesField()
+    delivery = DeliverySerializer(read_only=True)
 
 
 class AccountSerializer(serializers.Serializer[Any]):
@@ -136,7 +142,7 @@ class Invitations(AdminView, generics.ListAPIView[Invitation]):
     body = from_form(forms.InviteForm, "Invitation")
 
     def get_queryset(self) -> QuerySet[Invitation]:
-        return Invitation.objects.open().exclude(invited_by=None).prefetch_related("subfields")
+        return queries.open_invitations()
 
     @answers(InvitationSerializer, 201)
     def post(self, request: Request) -> object:

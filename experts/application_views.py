@@ -64,5 +64,8 @@ def application(request: Request, pk: int) -> HttpResponse:
         messages.success(
             request, f"{done.result.get_state_display()} the application of {found.name}."
         )
-        return redirect("experts:vetting")
-    return render(request, "experts/application.html", {"application": found, "form": form})
+        return redirect(found)
+    invitation = found.invitation
+    link = invitation.link if invitation and invitation.is_shown_to(by) else ""
+    context = {"application": found, "form": form, "invitation": invitation, "link": link}
+    return render(request, "experts/application.html", context)

@@ -84,7 +84,8 @@ def decline(
     by.require_vetter(application.subfields.filter(current=True))
     application = _decide(application, by, Application.State.DECLINED, note)
     if tell:
-        mail.send(application.email, "application_declined")
+        application.mail = mail.send(application.email, "application_declined")
+        application.save(update_fields=["mail"])
     return application
 
 

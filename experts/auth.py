@@ -13,6 +13,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request as ApiRequest
 
+from core import mail
 from core.jobs import enqueue
 from core.schema import DOWNLOAD
 from experts.models import Role, User
@@ -34,7 +35,7 @@ class AccountAdapter(DefaultAccountAdapter):
         """As a job, like all mail: a slow server would tell a stranger who has an account."""
         site = {"name": "Fivegate", "domain": settings.SITE_URL}
         message = self.render_mail(template_prefix, email, {"current_site": site, **context})
-        enqueue("core.send_mail", address=email, subject=message.subject, body=message.body)
+        enqueue(mail.JOB, address=email, subject=message.subject, body=message.body)
 
 
 def sign_in(request: HttpRequest, user: User) -> None:

@@ -48,7 +48,8 @@ def issue(
         email=email, name=name, affiliation=affiliation, roles=sorted(roles), invited_by=by
     )
     invitation.subfields.set(subfields)
-    mail.send(email, "invitation", invitation=invitation)
+    invitation.mail = mail.send(email, "invitation", invitation=invitation)
+    invitation.save(update_fields=["mail"])
     return invitation
 
 

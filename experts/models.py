@@ -12,7 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from core.errors import Forbidden
-from core.models import Dated
+from core.mail import Delivery
+from core.models import Dated, Job
 from taxonomy.models import Cluster, Subfield
 
 INVITATION_LIFE = timedelta(days=14)
@@ -113,12 +114,25 @@ def invitation_expiry() -> datetime:
     return timezone.now() + INVITATION_LIFE
 
 
+class Mailed(models.Model):
+    """Something of which a person with no inbox here is told by mail alone."""
+
+    mail = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def delivery(self) -> Delivery:
+        return Delivery.of(self.mail)
+
+
 class InvitationQuerySet(models.QuerySet["Invitation"]):
     def open(self) -> "InvitationQuerySet":
         return self.filter(accepted_by=None, expires_at__gt=timezone.now())
 
 
-class Invitation(Dated):
+class Invitation(Dated, Mailed):
     """A one-time link to make an account. The one with no inviter makes the first admin."""
 
     key = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -149,6 +163,11 @@ class Invitation(Dated):
     def role_labels(self) -> list[str]:
         return [Role(role).label for role in self.roles]
 
+    def is_shown_to(self, user: User) -> bool:
+        """Whoever has the link can take the account, so an advisor gets it only to pass it on."""
+        own = self.invited_by_id == user.pk and self.roles == [Role.EXPERT]
+        return user.is_admin or (own and self.delivery.state == "unsent")
+
 
 class Vetting(Dated):
     """Someone's word that an expert may write tasks in these subfields, and on what grounds."""
@@ -164,7 +183,7 @@ class Vetting(Dated):
         ordering = ["-id"]
 
 
-class Application(Dated):
+class Application(Dated, Mailed):
     """Someone asks to write tasks. Approving it vets them, once they have an account."""
 
     class State(models.TextChoices):
@@ -190,6 +209,13 @@ class Application(Dated):
 
     def get_absolute_url(self) -> str:
         return reverse("experts:application", args=[self.pk])
+
+    @property
+    def invitation(self) -> Invitation | None:
+        """The one that an approved visitor has yet to accept."""
+        if self.state != self.State.APPROVED or self.user_id:
+            return None
+        return Invitation.objects.open().filter(email=self.email).first()
 
 
 class ApiToken(Dated):

@@ -1,6 +1,6 @@
 from django.db.models import Q, QuerySet
 
-from experts.models import UNVETTED, Application, Role, User
+from experts.models import UNVETTED, Application, Invitation, Role, User
 
 
 def people(*, q: str = "", role: str = "") -> QuerySet[User]:
@@ -34,3 +34,8 @@ def applications(by: User, state: str = "") -> QuerySet[Application]:
     if not by.is_admin:
         found = found.filter(subfields__in=by.vettable_subfields()).distinct()
     return found.filter(state=state) if state in Application.State.values else found
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    found = Invitation.objects.open().exclude(invited_by=None)
+    return found.select_related("mail").prefetch_related("subfields")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import AllowAny
@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from core.inputs import api_field, from_form
 from core.outputs import DataOutput, ModelOutput, answers
 from experts import applications, forms, invitation_lists, queries
-from experts.api import InvitationSerializer, VetterView
+from experts.api import DeliverySerializer, InvitationSerializer, VetterView
 from experts.auth import AdminView, ApiView
 from experts.models import Application, User
 
@@ -20,6 +20,17 @@ from experts.models import Application, User
 class ApplicationSerializer(ModelOutput[Application]):
     shows = ["id", *forms.ApplicationForm.base_fields, "state", "approved_subfields", "note"]
     shows += ["created_at", "decided_at"]
+    delivery = serializers.SerializerMethodField(help_text="Of a refusal, or of the invitation.")
+    link = serializers.SerializerMethodField(help_text="The invitation's, if you may pass it on.")
+
+    @extend_schema_field(DeliverySerializer(allow_null=True))
+    def get_delivery(self, application: Application) -> Any:
+        told = application.invitation or application
+        return DeliverySerializer(told.delivery).data if told.mail else None
+
+    def get_link(self, application: Application) -> str:
+        found = application.invitation
+        return found.link if found and found.is_shown_to(self.context["request"].user) else ""
 
 
 class UnvettedSerializer(ModelOutput[User]):

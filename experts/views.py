@@ -49,11 +49,8 @@ def vet(request: Request, pk: int) -> HttpResponse:
 
 @role_required(Role.ADMIN)
 def invitation_list(request: Request) -> HttpResponse:
-    context = {
-        "page": paginate(request, Invitation.objects.open().exclude(invited_by=None)),
-        "sends_mail": bool(settings.EMAIL_URL),
-    }
-    return render(request, "experts/invitations.html", context)
+    page = paginate(request, queries.open_invitations())
+    return render(request, "experts/invitations.html", {"page": page})
 
 
 @role_required(Role.ADMIN)
@@ -62,7 +59,7 @@ def invite(request: Request) -> HttpResponse:
     initial = {"roles": roles, "subfields": request.GET.getlist("subfield")}
     form = bind(forms.InviteForm, request, initial=initial)
     if attempt(form, invitations.invite, by=request.user):
-        messages.success(request, f"Invited {form.cleaned_data['email']}.")
+        messages.success(request, f"Made an invitation for {form.cleaned_data['email']}.")
         return redirect("experts:invitations")
     context = {"form": form, "heading": "Invite someone", "button": "Send invitation"}
     if not settings.EMAIL_URL:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from core import mail
 from core.errors import Forbidden, Invalid, Refused
 from core.jobs import emit
 from core.models import Job
@@ -87,9 +88,9 @@ def anonymise(person: User, *, by: User, email: str) -> None:
     applications.update(**blank, evidence="", idea="", note="")
     person.vettings.update(affiliation="", evidence="", years_of_experience=None)
     Entry.objects.filter(about=person).update(note=blank["name"])
-    mail = Job.objects.filter(name="core.send_mail")
-    mail.filter(arguments__address=person.email).delete()
-    for job in mail.filter(state=Job.State.DONE):
+    mails = Job.objects.filter(name=mail.JOB)
+    mails.filter(arguments__address=person.email).delete()
+    for job in mails.filter(state=Job.State.DONE):
         if any(person.name in text or person.email in text for text in job.arguments.values()):
             job.delete()
     ReviewerProfile.objects.filter(user=person).delete()

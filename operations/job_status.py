@@ -9,10 +9,10 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.fields.reverse_related import ForeignObjectRel
 from django.utils import timezone
 
-from core import jobs
+from core import jobs, mail
 from core.errors import Refused
 from core.models import Job, LogLine
-from experts.models import Role, User
+from experts.models import Mailed, Role, User
 from workflow.access import judgeable_tasks
 from workflow.models import Seat, Task
 
@@ -43,6 +43,7 @@ def listed() -> QuerySet[Job]:
 
 def queues() -> list[dict[str, Any]]:
     waiting = Q(state=Job.State.QUEUED)
+    for_a_worker = waiting & Q(error="")  # and not postponed
     open_jobs = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
     sandboxed = Q(name__in=[name for name, h in jobs.HANDLERS.items() if h.queue == "sandbox"])
     return [
@@ -50,7 +51,7 @@ def queues() -> list[dict[str, Any]]:
         | open_jobs.filter(its_jobs).aggregate(
             waiting=Count("pk", filter=waiting),
             running=Count("pk", filter=~waiting),
-            waiting_since=Min("created_at", filter=waiting),
+            waiting_since=Min("created_at", filter=for_a_worker),
         )
         for name, its_jobs in [("default", ~sandboxed), ("sandbox", sandboxed)]
     ]
@@ -71,13 +72,13 @@ def explain(job: Job, admin: User) -> Explanation:
 
 def retriable() -> QuerySet[Job]:
     """A dry-run, build or export keeps its failure on record, and is started anew on its page."""
-    return _unowned().filter(state=Job.State.FAILED, error__in=CRASHES)
+    return _unowned().filter(Q(error__in=CRASHES) | Q(name=mail.JOB), state=Job.State.FAILED)
 
 
 def retry(job: Job, *, by: User) -> None:
     by.require(Role.ADMIN)
     if not (retriable().filter(pk=job.pk).exists() and jobs.requeue(job)):
-        raise Refused("Only a job that crashed, and has no page of its own, can be run again here.")
+        raise Refused("Only failed mail, or a crashed job with no page of its own, is run again.")
 
 
 def retry_all(*, by: User) -> int:
@@ -94,11 +95,13 @@ def prune() -> None:
 
 
 def _owners() -> list[tuple[QuerySet[Any], str]]:
-    """Each table whose rows refer to jobs, and the field that does."""
+    """Each table whose rows refer to jobs, and the field that does. None keeps a mail's text."""
     return [
         (relation.field.model._base_manager.all(), relation.field.name)
         for relation in Job._meta.get_fields(include_hidden=True)
-        if isinstance(relation, ForeignObjectRel) and relation.related_model is not LogLine
+        if isinstance(relation, ForeignObjectRel)
+        and relation.related_model is not LogLine
+        and not issubclass(relation.field.model, Mailed)
     ]
 
 

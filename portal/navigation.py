@@ -95,4 +95,5 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "menu_current": homes.get(inside, request.path),
         "footer": public,
         "demo": settings.DEMO,
+        "sends_mail": bool(settings.EMAIL_URL),
     }

@@ -4,19 +4,22 @@ import logging
 import secrets
 
 from allauth.account import urls as account
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount import views as social
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import include, path
+from django.urls import include, path, reverse
 from requests import RequestException
 
-from core.errors import Forbidden
+from core.errors import Forbidden, Invalid
 from experts import invitations
 from experts.models import Invitation, User
 from operations import second_factor_secrets
@@ -82,6 +85,15 @@ def _join(email: str, login: SocialLogin) -> User:
     user.set_unusable_password()
     user.save(update_fields=["password"])
     return user
+
+
+def reset_link(email: str) -> str:
+    """For the operator alone: with it, an admin could act as whoever judges their own task."""
+    user = User.objects.filter(email=email.lower(), is_active=True).first()
+    if user is None:
+        raise Invalid(f"No active account has the address {email}.")
+    key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
+    return settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=key)
 
 
 @login_not_required

@@ -1,6 +1,5 @@
 import sys
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core import exceptions
 from django.db import connection
@@ -36,7 +35,6 @@ def home(request: HttpRequest) -> HttpResponse:
         return public.home(request)
     context: dict[str, object] = {
         "page": paginate(request, waiting_for(user)),
-        "sends_mail": bool(settings.EMAIL_URL),
         "own_tasks": own_tasks(user)[:SHOWN],
         "unvetted": awaiting_vetting(user)[:SHOWN],
         "applications": applications(user, "waiting")[:SHOWN],

@@ -33,7 +33,7 @@ def commission(
     seat.save(update_fields=["due_at"])
     # A brief tends to address its reader by name, and review is blind.
     record(task, "commissioned the task", by=by, note=brief, audience=Entry.Audience.AUTHORS)
-    notify([expert], "commissioned", task=task, by=by, brief=brief, due=due)
+    notify([expert], "commissioned", task=task, by=by, brief=brief, due=seat.due_at)
     return task
 
 

@@ -108,5 +108,8 @@ class CommissionForm(forms.Form):
     title = forms.CharField(label="Working title", max_length=200)
     brief = ProseField(help_text="What you need, and why. Only the authors and admins read it.")
     due = forms.DateField(
-        label="First submission due", required=False, widget=forms.DateInput({"type": "date"})
+        label="First submission due",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text="By the end of that day, in UTC.",
     )
