@@ -49,7 +49,7 @@ export class Autosave extends Kept {
   }
 
   edited() {
-    this.keep();
+    super.edited();
     if (!this.troubled) this.show("saving");
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.save(), QUIET_MS);

@@ -45,6 +45,7 @@ export class Kept {
     for (const name of ["input", "change"]) {
       document.addEventListener(name, ({ target }) => target.form === this.form && this.edited());
     }
+    this.form.addEventListener("submit", () => this.submitted());
     addEventListener("beforeunload", (event) => {
       if (this.form.isConnected && !this.keep() && this.dirty().length && !this.once) event.preventDefault();
     });
@@ -95,6 +96,7 @@ export class Kept {
       text: text.join("; "),
       page: location.pathname,
       at: Date.now(),
+      once: this.once,
     };
   }
 
@@ -113,7 +115,14 @@ export class Kept {
   }
 
   edited() {
+    this.once = undefined;
     this.keep();
+  }
+
+  // The form's one-time key marks what went with it: see `forgetAccepted`.
+  submitted() {
+    this.once = this.form.elements.once?.value;
+    return this.keep();
   }
 
   fits({ name }) {
@@ -187,28 +196,26 @@ export class Unsent extends Kept {
     this.found = storedEntries(this.prefix);
     this.start({ ...this.shown });
     if (this.restored) this.announce();
-    form.addEventListener("submit", () => this.submitted());
   }
 
   entry(name) {
-    return { ...super.entry(name), about: this.about, once: this.once };
-  }
-
-  edited() {
-    this.once = undefined;
-    super.edited();
+    return { ...super.entry(name), about: this.about };
   }
 
   // A tick or a number holds only for the revision, package and fields that it was given for.
   fits(entry) {
     const isProse = this.controls(entry.name)[0]?.type === "textarea";
-    return super.fits(entry) && (isProse || same(entry.about, this.about) || (isAnswer && entry.once));
+    return super.fits(entry) && (isProse || same(entry.about, this.about) || this.isAnswered(entry));
+  }
+
+  isAnswered({ once }) {
+    return isAnswer && once && addressOf(this.form) === location.pathname;
   }
 
   restore(entry) {
-    const { name, base, value, once } = entry;
-    // The page answers this form, and shows what was sent. That is still not saved.
-    if (isAnswer && once && (this.form.closest("main").querySelector(".notice.bad") || !same(this.shown[name], base))) {
+    const { name, base, value } = entry;
+    // The page shows what was sent. That is still not saved.
+    if (this.isAnswered(entry) && !same(this.shown[name], base)) {
       this.base[name] = base;
     } else if (!same(value, this.shown[name])) {
       const text = this.entry(name).text || "(nothing)";
@@ -242,8 +249,7 @@ export class Unsent extends Kept {
   }
 
   submitted() {
-    this.once = this.form.elements.once.value;
-    if (!this.keep()) return;
+    if (!super.submitted()) return;
     // What was shown beside the form goes with it. Another tab's text for these fields does not.
     for (const { key, ...entry } of this.found) {
       if (key in storage() && !this.fits(entry)) storage()[key] = JSON.stringify({ ...entry, once: this.once });
@@ -300,7 +306,9 @@ export function forgetAccepted() {
   if (!once) return;
   document.cookie = "sent=; path=/; max-age=0";
   if (document.querySelector(".messages .error")) return;
-  for (const entry of storedEntries("form:")) if (entry.once === once) storage().removeItem(entry.key);
+  for (const entry of [...storedEntries("form:"), ...storedEntries("review:")]) {
+    if (entry.once === once) storage().removeItem(entry.key);
+  }
 }
 
 // Text with no field left to go back to: it was typed on this page, or this page asks for it.

@@ -174,7 +174,7 @@ async function add(zone, chosen) {
 }
 
 const fieldOf = (zone) => zone.querySelector(":scope > input[type=file]");
-const isLarge = (zone, file) => file.size > Number(panelOf(zone).dataset.chunkSize);
+const isLarge = (zone, file) => file.type !== STAND_IN && file.size > Number(panelOf(zone).dataset.chunkSize);
 
 function choose(field, files) {
   const list = new DataTransfer();
