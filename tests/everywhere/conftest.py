@@ -11,8 +11,8 @@ from django.test import Client
 from playwright.sync_api import sync_playwright
 
 from tests.browser import QUIET
-from tests.everywhere.walk import undone
 from tests.leaks.planting import planted_world
+from tests.leaks.walking import undone
 
 SITE = "http://localhost"
 # Those with the most to do on a page come first.

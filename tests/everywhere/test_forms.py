@@ -9,7 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.everywhere.test_text import Page, filled
-from tests.everywhere.walk import pages, undone
+from tests.everywhere.walk import pages
+from tests.leaks.walking import undone
 
 pytestmark = pytest.mark.slow
 

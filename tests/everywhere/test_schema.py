@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from functools import cache
 from urllib.parse import unquote
 
 import pytest
@@ -22,6 +21,7 @@ from portal.api_reference import openapi
 from tests.everywhere.conftest import ROLES
 from tests.everywhere.walk import addresses
 from tests.fuzz.damage import EFFORT
+from tests.leaks.writes import path_pattern, schema_path
 from workflow.models import Task
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db]
@@ -47,22 +47,10 @@ def app():
         signal.connect(close_old_connections)
 
 
-@cache
-def pattern(path):
-    steps = re.sub(r"\{(\w+)\}/", r"(?P<\1>[^/]+)/", path)
-    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>.+?)", steps))
-
-
-def path_of(url):
-    """`people/unvetted/` is not a case of `people/{id}/`."""
-    fitting = [path for path in openapi()["paths"] if pattern(path).fullmatch(url)]
-    return min(fitting, key=lambda path: path.count("{"))
-
-
 def real_rows(path, urls):
     """For each URL of this path: its parameters, and where its task stands."""
     for url in urls:
-        if (match := pattern(path).fullmatch(url)) and path_of(url) == path:
+        if (match := path_pattern(path).fullmatch(url)) and schema_path(url) == path:
             task = (pk := TASK.match(url)) and Task.objects.get(pk=pk[1])
             seen = {"stage": task.stage, "revision": task.revision_number} if task else {}
             yield {name: unquote(value) for name, value in match.groupdict().items()}, seen

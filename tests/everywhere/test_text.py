@@ -23,13 +23,14 @@ from engine.builder.proposals import propose
 from engine.builder.rehearsal import settings
 from tests import factories
 from tests.engine.builder import kinds
-from tests.everywhere.walk import pages, undone
+from tests.everywhere.walk import pages
 from tests.fuzz.damage import EFFORT
+from tests.leaks.walking import undone
+from tests.leaks.world import MARKER
 
 MARKUP = "\"'><zq-x zq-y=1>"
 CODE = "\"\"\"'''\\\nimport os # $checks {0} %s `id` $(id); \u2028"
 ODD = [MARKUP, "9" * 30, "-1", "nan", "²", "0001-01-01", "İ\u202e😀" * 200, ""]
-MARKER = re.compile(r"zq[a-z]+qz")
 
 
 class Page(HTMLParser):

@@ -1,28 +1,21 @@
 import re
-from contextlib import contextmanager
-from copy import deepcopy
+from collections import defaultdict
 from urllib.parse import urlencode
 
-from django.db import transaction
 from django.urls import reverse
 
-from tests.leaks.planting import MODULES
-from tests.leaks.world import Call
+from tests.leaks.walking import entries, undone
 
 ELEMENT = re.compile(rb'<\w+(?: class="[^"]*")?| name="\w+"')
 
 
 def addresses(world):
     """Each route's name, and its URLs in this world."""
-    return {
-        name: [
-            f"{reverse(name, args=call.args)}?{urlencode(query, doseq=True)}".removesuffix("?")
-            for call in ([calls] if isinstance(calls, Call) else calls)
-            for query in call.queries
-        ]
-        for module in MODULES.values()
-        for name, calls in module.routes(world).items()
-    }
+    found = defaultdict(list)
+    for name, call in entries(world):
+        url = reverse(name, args=call.args)
+        found[name] += [f"{url}?{urlencode(q, doseq=True)}".removesuffix("?") for q in call.queries]
+    return found
 
 
 def pages(world, clients, *, every_form=False):
@@ -45,12 +38,3 @@ def _views(urls, clients, every_form):
                 yield url, role, response
                 if not every_form:
                     return
-
-
-@contextmanager
-def undone(client):
-    cookies = deepcopy(client.cookies)
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-    client.cookies = cookies

@@ -3,6 +3,7 @@ from importlib import import_module
 
 from django.db import transaction
 
+from tests.factories import person
 from tests.leaks import routes
 from tests.leaks.world import build
 
@@ -19,5 +20,7 @@ def planted_world(django_db_setup, django_db_blocker):
         for module in MODULES.values():
             if hasattr(module, "plant"):
                 module.plant(world)
+        # Last, so that no plant seats them: someone for a write to name.
+        world.rows.newcomer = person("expert", "reviewer", "qc")
         yield world
         transaction.set_rollback(True)

@@ -1,21 +1,15 @@
 """Walks every route as every role, and looks for markers that the role may not read."""
 
-import io
-import re
-import zipfile
-
 import pytest
-from django.db import transaction
-from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import URLResolver, get_resolver
 
 from core.models import Job
 from tests.leaks.planting import MODULES, planted_world
-from tests.leaks.world import EVERYONE, Call
+from tests.leaks.walking import walk
+from tests.leaks.world import EVERYONE
 from workflow.access import visible_tasks
 
-TASK_ROUTE = re.compile(r"(?:/api/v1)?/tasks/(\d+)/")
-COMMITTEE = ("zqnamereviewerqz", "zqnamechairqz", "zqnameqcqz", "zqnamesolverqz")
+COMMITTEE = {"zqnamereviewerqz", "zqnamechairqz", "zqnameqcqz", "zqnamesolverqz"}
 
 pytestmark = pytest.mark.django_db
 
@@ -23,6 +17,11 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture(scope="module")
 def world(django_db_setup, django_db_blocker):
     yield from planted_world(django_db_setup, django_db_blocker)
+
+
+@pytest.fixture(scope="module")
+def visits(world):
+    return list(walk(world))
 
 
 def route_names(resolver, prefix=""):
@@ -34,64 +33,62 @@ def route_names(resolver, prefix=""):
             yield f"{prefix}{pattern.name}"
 
 
-def text_of(response):
-    content = response.getvalue()
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            content += b"".join(archive.read(name) for name in archive.namelist())
-    return f"{content.decode(errors='replace')} {dict(response.headers)}".lower()
-
-
-def visits(client, world, module):
-    """Each request's URL, status and text. Whatever a request changes is undone."""
-    for name, calls in module.routes(world).items():
-        for call in [calls] if isinstance(calls, Call) else calls:
-            url = reverse(name, args=call.args)
-            for send, data in [*((client.get, query) for query in call.queries), (client.post, {})]:
-                cookies = client.cookies.output(header="", attrs=[], sep=";")
-                with transaction.atomic():
-                    response = send(url, data)
-                    text = text_of(response).replace(url.lower(), "")  # as in `?next=`
-                    transaction.set_rollback(True)
-                client.cookies.clear()
-                client.cookies.load(cookies)
-                yield f"{send.__name__} {url} {data}", url, response.status_code, text
-
-
 def test_every_route_has_an_entry(world):
     entered = {name for module in MODULES.values() for name in module.routes(world)}
 
     assert set(route_names(get_resolver())) == entered
 
 
-@pytest.mark.parametrize("app", MODULES)
 @pytest.mark.slow
-def test_no_role_reads_what_it_may_not(world, app):
+def test_no_role_reads_what_it_may_not(world, visits):
     faults = []
-    for who in sorted(EVERYONE):
-        client, user = Client(), getattr(world.people, who, None)
-        visible = set(visible_tasks(user).values_list("pk", flat=True)) if user else set()
-        if user:
-            client.force_login(user)
-        for request, url, status, text in visits(client, world, MODULES[app]):
-            task = TASK_ROUTE.match(url)
-            secrets = [m for m, readers in world.markers.items() if who not in readers]
-            if who == "conflicted_admin" and task:
-                secrets += COMMITTEE
-            faults += [f"{who} read {m}: {request}" for m in secrets if m in text]
-            if user and task and int(task[1]) not in visible and status not in (404, 405):
-                faults.append(f"{who} got {status}, and not 404: {request}")
+    for visit in visits:
+        secrets = {m for m in visit.markers - visit.earned if visit.who not in world.markers[m]}
+        if visit.who == "conflicted_admin" and visit.task:
+            secrets |= visit.markers & COMMITTEE
+        faults += [f"{marker} was read by {visit}" for marker in secrets]
 
     assert faults == []
 
 
-def test_the_walk_finds_the_markers_that_a_role_may_read(world):
-    (client := Client()).force_login(world.people.admin)
+@pytest.mark.slow
+def test_a_hidden_task_answers_404_to_every_request(world, visits):
+    visible = {
+        who: set(visible_tasks(user).values_list("pk", flat=True))
+        for who, user in vars(world.people).items()
+    }
 
-    read = " ".join(text for *_, text in visits(client, world, MODULES["workflow"]))
+    hidden = [v for v in visits if v.task and v.who in visible and v.task not in visible[v.who]]
 
-    planted = ["title", "description", "evaluation", "input", "reference", "filename", "draft"]
-    assert [name for name in [*planted, "nameauthor", "note"] if f"zq{name}qz" not in read] == []
+    assert len(hidden) > 1000
+    assert [f"{visit.status} for {visit}" for visit in hidden if visit.status != 404] == []
+
+
+@pytest.mark.slow
+def test_each_role_is_shown_every_marker_that_it_may_read(world, visits):
+    """Or the walk could miss the page that holds a secret, and pass for that reason."""
+    shown = {(marker, visit.who) for visit in visits for marker in visit.markers}
+    secrets = {marker: readers for marker, readers in world.markers.items() if readers != EVERYONE}
+
+    due = {(marker, who) for marker, readers in secrets.items() for who in readers}
+
+    assert sorted(due - shown) == []
+
+
+@pytest.mark.slow
+def test_the_writes_get_past_validation(visits):
+    writes = [v for v in visits if v.request.method != "get" and v.who != "visitor"]
+    to_api = [visit for visit in writes if visit.request.url.startswith("/api/")]
+    forms = [v for v in writes if v.request.body and not v.request.url.startswith("/api/")]
+
+    def share(among, statuses):
+        return len({v.route for v in among if v.status in statuses}) / len({v.route for v in among})
+
+    refused = {visit.route: visit.refused_fields for visit in to_api if visit.refused_fields}
+    assert refused == {}, "Give these routes a `body` in tests/leaks/routes."
+    # Most of the rest are refused by a rule: the world has no row in the state that they need.
+    assert share(to_api, range(200, 300)) > 0.5
+    assert share(forms, [302]) > 0.5
 
 
 def test_no_mail_tells_anyone_what_they_may_not_read(world):

@@ -4,6 +4,7 @@ Every module of `tests.leaks.routes` has `routes(world)`, which gives the routes
 to call them, and may have `plant(world)`, which adds that app's rows and markers.
 """
 
+import re
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
@@ -17,18 +18,25 @@ SEATED = {*INSIDERS, "solver"}
 # `outsider` has every role but admin, and no seat.
 SIGNED_IN = {*SEATED, "outsider"}
 EVERYONE = {*SIGNED_IN, "visitor"}
+MARKER = re.compile(r"zq[a-z]+?qz")
 
 
 @dataclass
 class Call:
-    """One way to call a route. The walk sends a GET with each query, then an empty POST."""
+    """One way to call a route. The walk sends a GET with each query, and then its writes.
 
-    args: tuple = ()
-    queries: tuple = ({},)
+    `body` has the values that a write needs, and that `tests.leaks.writes` cannot make up.
+    `opens` gives the markers that a role earns by the write.
+    """
+
+    args: tuple
+    queries: tuple
+    body: dict
+    opens: dict
 
 
-def call(*args, queries=({},)):
-    return Call(args, tuple(queries))
+def call(*args, queries=({},), body=None, opens=None):
+    return Call(args, tuple(queries), body or {}, opens or {})
 
 
 @dataclass
@@ -39,7 +47,7 @@ class World:
     markers: dict = field(default_factory=dict)
 
     def marker(self, name, readers):
-        """A string that only these people may ever be shown. Use letters alone in its name."""
+        """A string that these people must be shown, and no others. Its name is letters alone."""
         self.markers[text := f"zq{name}qz"] = set(readers)
         return text
 
@@ -75,7 +83,7 @@ def build():
         "engineer": (["engineer"], SEATED),
         "qc": (["qc"], {"qc", *judges}),
         "solver": (["expert", "qc"], {"solver", *judges}),
-        "outsider": (["expert", "reviewer", "engineer", "qc"], {"outsider", *judges}),
+        "outsider": (["expert", "reviewer", "engineer", "qc"], {"outsider"}),
         "admin": (["admin"], EVERYONE),
         "conflicted_admin": (["admin", "reviewer"], EVERYONE),
     }

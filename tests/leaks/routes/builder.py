@@ -3,6 +3,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from implementation.builder import builds, examples, services
 from tests.leaks.world import ADMINS, INSIDERS, call
 
+TABLE = {"kind": "table", "file": "totals.csv", "columns": [{"name": "item"}]}
+
 
 def plant(world):
     people, rows = world.people, world.rows
@@ -10,10 +12,9 @@ def plant(world):
         (rows.task, people.engineer, world.marker("phrase", INSIDERS)),
         (rows.draft, people.author, world.marker("draftphrase", {"author", *ADMINS})),
     ]:
-        table = {"kind": "table", "file": "totals.csv", "columns": [{"name": "item"}]}
         text = {"kind": "text", "file": "totals.csv", "required": [phrase]}
         asked = [{"text": f"Is {phrase} right?", "choices": [{"label": "Yes"}]}]
-        services.save_spec(task, by=by, spec={"checks": [table, text], "questions": asked})
+        services.save_spec(task, by=by, spec={"checks": [TABLE, text], "questions": asked})
     mine = SimpleUploadedFile(f"{world.marker('tried', {'engineer'})}.csv", b"")
     name = world.marker("example", INSIDERS)
     file = SimpleUploadedFile("kept.csv", world.marker("examplefile", INSIDERS).encode())
@@ -49,7 +50,7 @@ def routes(world):
         "builder:audit": call(task),
         "builder:tryout": call(task),
         "builder:build": call(task),
-        "builder:api_spec": both,
+        "builder:api_spec": [call(pk, body={"spec": {"checks": [TABLE]}}) for pk in (task, draft)],
         "builder:api_proposal": call(task),
         "builder:api_audit": call(task),
         "builder:api_tryouts": call(task),

@@ -13,7 +13,7 @@ def plant(world):
         Task.objects.filter(slug="legal/fees"),
         by=world.people.admin,
         format="ale",
-        recipient=world.marker("exportrecipient", ADMINS),
+        recipient=world.marker("exportrecipient", {"admin"}),
     )
     run_jobs("exchange.export_ale")
 

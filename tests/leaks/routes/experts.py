@@ -56,7 +56,7 @@ def routes(world):
         "experts:api_people": search,
         "experts:api_person": call(author.pk),
         "experts:api_vettings": call(author.pk),
-        "experts:api_invitations": call(),
+        "experts:api_invitations": call(body={"email": "new@example.org"}),
         "experts:api_invitation": call(invitation),
         "experts:api_accept": call(),
     }

@@ -2,12 +2,13 @@ from implementation.outside_runs import services
 from tests import factories
 from tests.engine.exchange.run_folders import probe_runs
 from tests.implementation.factories import add_package, recorded_run, zipped
-from tests.leaks.world import INSIDERS, call
+from tests.leaks.world import ADMINS, call
 from workflow.lifecycle import Seen
 
 
 def plant(world):
-    engineer, secret = world.people.engineer, world.marker("elsewhere", INSIDERS)
+    readers = {"author", "engineer", *ADMINS}
+    engineer, secret = world.people.engineer, world.marker("elsewhere", readers)
     task = world.rows.elsewhere = world.task(factories.accepted_task, engineer=engineer)
     factories.seat(task, world.people.solver, "solver")
     recorded_run(package := add_package(task), unchecked=[secret])

@@ -2,11 +2,15 @@ from core import blobs
 from implementation import packages
 from qc import committee, faults, queries, solve_jobs, solves
 from tests.implementation.factories import task_in_qc
-from tests.leaks.world import INSIDERS, SEATED, call
+from tests.leaks.world import ADMINS, call
 from tests.qc.factories import solve_in_hand, upload
 from workflow import conflicts
 from workflow.lifecycle import lock
 from workflow.models import Seat
+
+# This task has no reviewer or chair.
+INSIDERS = {"author", "engineer", "qc", *ADMINS}
+SEATED = {*INSIDERS, "solver"}
 
 
 def plant(world):
@@ -48,6 +52,9 @@ def routes(world):
             task, rows.solve.pk
         ),
         "dismiss api_dismiss repaired api_repaired": call(task, rows.fault.pk),
-        "settings api_settings api_visitor_report": call(),
+        "settings api_settings": call(),
+        "api_visitor_report": [
+            call(body={"task": each.slug}) for each in (rows.public_task, rows.task)
+        ],
     }
     return {f"qc:{name}": calls for names, calls in by_name.items() for name in names.split()}

@@ -4,7 +4,7 @@ from releases import proposed_release
 from releases.custody import private_sets, sweeps
 from tests.factories import run_jobs
 from tests.implementation.factories import task_in_qc
-from tests.leaks.world import INSIDERS, call
+from tests.leaks.world import ADMINS, INSIDERS, call
 from tests.qc.factories import admit
 from tests.releases.factories import own_files, previewed, release_of
 from workflow import seats
@@ -24,7 +24,7 @@ def admitted(world, task):
 
 def plant(world):
     admin, author = world.people.admin, world.people.author
-    answer = f"item,total\n{world.marker('withheld', INSIDERS)},7\n".encode()
+    answer = f"item,total\n{world.marker('withheld', {'author', 'qc', *ADMINS})},7\n".encode()
     public = task_in_qc(
         author,
         title="A published ledger",

@@ -70,8 +70,8 @@ def routes(world):
     tabs = [call(task), call(revising), call(rows.task.pk)]
     filters = [{}, {"state": "closed", "q": "ledger"}, {"person": world.people.reviewer.pk}]
     exports = [call("csv", queries=filters[:2]), call("xlsx")]
-    on_the_task = ["submit", "decide", "ask_for_response", "start_thread", "decline", "appoint"]
-    on_the_task += ["declare_conflict", "api_review", "api_decision", "api_ask_for_response"]
+    on_the_task = ["decide", "ask_for_response", "start_thread", "decline", "appoint"]
+    on_the_task += ["declare_conflict", "api_decision", "api_ask_for_response"]
     on_the_task += ["api_threads", "api_decline", "api_seats", "api_conflicts"]
     on_the_task += ["api_autosave", "api_advice", "ask_for_advice"]
     site_wide = ["save_filter", "batches", "reviewers", "profile", "add_absence", "settings"]
@@ -79,6 +79,7 @@ def routes(world):
     site_wide += ["api_absences", "api_filters", "api_settings"]
     named = {
         **dict.fromkeys(on_the_task, call(task)),
+        **dict.fromkeys(["submit", "api_review"], call(task, opens={"reviewer": {"zqunreadqz"}})),
         **dict.fromkeys(site_wide, call()),
         **dict.fromkeys(["task", "api_rounds"], tabs),
         **dict.fromkeys(["respond", "api_respond"], call(revising)),

@@ -6,7 +6,7 @@ from tests.leaks.world import ADMINS, call
 
 def plant(world):
     people = world.people
-    commissions.commission(
+    world.rows.commissioned = commissions.commission(
         by=people.admin,
         expert=people.author,
         subfield=people.author.subfields.first(),

@@ -1,5 +1,5 @@
 from submissions import files
-from tests.leaks.world import ADMINS, call
+from tests.leaks.world import call
 from workflow.models import VariantFile
 
 
@@ -8,7 +8,7 @@ def plant(world):
         world.rows.draft,
         by=world.people.author,
         kind="reference",
-        path=world.marker("upload", {"author", *ADMINS}),
+        path=world.marker("upload", {"author"}),
         size=10,
     )
 
@@ -32,17 +32,17 @@ def routes(world):
         "submissions:submit": call(draft),
         "submissions:compare": call(task, queries=[{}, {"old": 0}]),
         "submissions:preview": [call(task, n, "base", "reference/totals.csv") for n in (0, 1)],
-        "submissions:api_draft": call(task),
-        "submissions:api_autosave": call(task),
+        "submissions:api_draft": both,
+        "submissions:api_autosave": both,
         "submissions:api_checklist": call(task),
-        "submissions:api_variant": call(task, "base"),
         "submissions:api_values": call(draft, "base"),
+        "submissions:api_variant": [call(task, "base"), call(draft, "base")],
         "submissions:api_prompt": call(task, "base"),
-        "submissions:api_files": call(draft),
+        "submissions:api_files": call(draft, body={"kind": "input"}),
         "submissions:api_file": call(draft, "base", "reference", "totals.csv"),
-        "submissions:api_uploads": call(draft),
+        "submissions:api_uploads": call(draft, body={"path": "input/new.csv"}),
         "submissions:api_upload": call(draft, upload),
-        "submissions:api_authors": call(task),
+        "submissions:api_authors": both,
         "submissions:api_author": call(task, author),
         "submissions:api_changes": call(task, 1, 0),
     }

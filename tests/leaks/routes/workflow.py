@@ -7,14 +7,14 @@ def routes(world):
     searches = [{}, {"q": "ledger"}, {"q": "compare"}, {"stage": "draft"}, {"subfield": "6.1"}]
     files = [
         call(pk, number, "base", path)
-        for pk, number in [(task, 1), (task, 0), (draft, 0)]
+        for pk, number in [(task, 1), (task, 0), (draft, 0), (world.rows.public_task.pk, 1)]
         for path in ["input/ledger.csv", "reference/totals.csv"]
     ]
     return {
         "workflow:tasks": call(queries=searches),
         "workflow:new": call(),
         "workflow:task": both,
-        "workflow:history": both,
+        "workflow:history": [*both, call(world.rows.commissioned.pk)],
         "workflow:revision": call(task, 1),
         "workflow:file": files,
         "workflow:withdraw": call(task),
