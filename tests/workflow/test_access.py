@@ -1,10 +1,11 @@
 import pytest
 
-from core.errors import Refused
+from core.errors import Forbidden, Refused
 from tests.factories import accepted_task, draft_task, fresh, person, seat, submitted_task
 from workflow import conflicts, drafts, lifecycle
-from workflow.access import Access, judgeable_tasks, visible_tasks
-from workflow.models import Stage
+from workflow.access import Access, blind_tasks, judgeable_tasks, require_independent, visible_tasks
+from workflow.history import record
+from workflow.models import Entry, Stage
 
 pytestmark = pytest.mark.django_db
 
@@ -101,3 +102,63 @@ def test_only_an_admins_inbox_counts_the_pool(web):
 
     assert web(person("admin")).get("/").context["stages"] == {"draft": 1, "review": 2}
     assert "stages" not in web(person("reviewer")).get("/").context
+
+
+def test_an_author_or_someone_in_conflict_is_refused_as_a_judge():
+    task, conflicted, free = submitted_task(), person("reviewer"), person("reviewer")
+    conflicts.add(task, conflicted, reason="A colleague")
+
+    require_independent(free, task)
+    for user in (task.authors.get(), conflicted):
+        with pytest.raises(Forbidden, match="Nobody judges"):
+            require_independent(user, task)
+
+
+def test_a_blind_solver_gets_neither_the_text_nor_the_reference():
+    task = accepted_task(engineer=person("engineer"))
+    seat(task, solver := person("expert"), "solver")
+    access = Access(task, solver)
+
+    assert list(blind_tasks(solver)) == [task]
+    with pytest.raises(Forbidden, match="only the prompt"):
+        access.require_sight()
+    with pytest.raises(Forbidden, match="does not include its reference"):
+        access.read_hidden("totals.csv")
+    assert not task.exposures.exists()
+
+
+def test_a_polled_log_is_one_exposure_and_each_download_another():
+    access = Access(task := submitted_task(), person("admin"))
+
+    for _ in range(2):
+        access.read_hidden("log", polled=True)
+        access.read_hidden("file")
+
+    assert sorted(task.exposures.values_list("what", flat=True)) == ["file", "file", "log"]
+
+
+def test_an_admin_edits_only_a_task_that_has_no_author():
+    task, admin = draft_task(), person("admin")
+    with pytest.raises(Forbidden, match="Only a task's authors"):
+        Access(task, admin).require_editor()
+
+    task.seats.all().delete()
+
+    assert Access(task, admin).spec == task.draft
+    Access(task, admin).require_editor()
+
+
+def test_each_entry_of_the_history_is_read_by_its_audience_alone():
+    task = accepted_task(engineer=(engineer := person("engineer")))
+    seat(task, chair := person("reviewer"), "chair")
+    seat(task, solver := person("expert"), "solver")
+    for audience in Entry.Audience:
+        record(task, "left a note", by=None, audience=audience)
+
+    def read_by(user):
+        return {entry.audience for entry in Access(task, user).history()}
+
+    assert read_by(solver) == {"everyone"}
+    assert read_by(engineer) == {"everyone", "insiders"}
+    assert read_by(task.authors.get()) == {"everyone", "insiders", "authors"}
+    assert read_by(chair) == {"everyone", "insiders", "committee"}

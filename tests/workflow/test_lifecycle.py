@@ -122,3 +122,23 @@ def test_the_author_is_told_when_it_is_their_turn():
     assert (message.to, message.subject) == ([task.authors.get().email], f"Your turn: {task}")
     assert f"{engineer} found a gap in the spec" in message.body
     assert "Which rate applies?" in message.body
+
+
+def test_a_step_of_one_gate_is_refused_at_another():
+    task = submitted_task()
+
+    assert lifecycle.lock(task, at=Stage.REVIEW) == task
+    with pytest.raises(Refused, match="is “In review”, not “In QC”"):
+        lifecycle.lock(task, at=Stage.QC)
+
+
+def test_a_lifted_quarantine_puts_back_the_stage_its_date_and_the_turn():
+    task = accepted_task(engineer=(engineer := person("engineer")))
+    arrived = task.history.get(to_stage="implementation").created_at
+    quarantine = lifecycle.move(task, Stage.QUARANTINED, "quarantined the task", by=None)
+    assert not task.seats.waiting().exists()
+
+    assert lifecycle.lift_quarantine(task, by=person("qc"), reason="A false alarm.") == quarantine
+
+    assert (fresh(task).stage, fresh(task).moved_at) == ("implementation", arrived)
+    assert task.seats.waiting().get().user == engineer
