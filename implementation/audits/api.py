@@ -79,7 +79,7 @@ class WaiverSerializer(serializers.ModelSerializer[Caveat]):
 class UncheckedSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     text = serializers.CharField()
-    settled_because = serializers.CharField(source="caveat.reason", default=None)
+    settled_because = serializers.CharField(source="caveat.reason", allow_null=True)
 
 
 class RunChangeSerializer(serializers.Serializer[Any]):
