@@ -75,7 +75,7 @@ def walk(world):
                 forms |= {(form.url, *form.body): form for form in writes.on_page(url, text)}
                 yield visit
 
-    to_send = []
+    to_send, with_a_form = [], {form.url for form in forms.values()}
     for form in forms.values():
         entry = dict(calls).get(form.url, call())
         to_send.append((replace(form, body=form.body | entry.body), entry))
@@ -83,7 +83,7 @@ def walk(world):
         if url.startswith("/api/"):
             known = writes.known_values(world, Task.objects.filter(pk=task_in(url)).first())
             to_send += [(each, entry) for each in writes.to_api(url, known, entry.body)]
-        else:
+        elif url not in with_a_form:
             to_send.append((Request("post", url, {}), entry))
     for request, entry in to_send:
         yield from (visit for visit, _ in _as_everyone(world, clients, request, entry.opens))
