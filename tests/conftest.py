@@ -2,33 +2,57 @@ import os
 from pathlib import Path
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.browser"]
 
 ROOT = Path(__file__).parent.parent
-# CI has 20 minutes, on machines whose speed varies by a third. So these run in one stage only: the
-# engine has no database, and the slow tests cover the others' routes on PostgreSQL.
+# CI does not repeat the quick tests in these on PostgreSQL.
 ONCE = (
+    # They use no database.
     "tests/engine/",
-    "tests/implementation/builder/test_pages.py::test_from_an_uploaded_spreadsheet",
-    "tests/journeys/",
+    "tests/fuzz/test_readers.py",
+    "tests/portal/test_build_and_grade.py",
+    "tests/portal/test_check.py",
+    "tests/portal/test_settings.py",
+    "tests/releases/leaderboard/test_intervals.py",
+    "tests/review/assignment/test_min_cost_flow.py",
+    "tests/taxonomy/test_onet.py",
+    "tests/taxonomy/test_shipped.py",
+    # They take long, test no lock, and send few queries that other tests do not.
+    "tests/implementation/audits/test_audits.py::test_a_real_finding",
+    "tests/implementation/builder/test_examples.py",
+    "tests/implementation/builder/test_pages.py::test_a_sound_check_of_any_kind",
+    "tests/implementation/builder/test_pages.py::test_saving_a_checks_form_untouched",
+    "tests/implementation/builder/test_services.py",
+    "tests/implementation/test_outdated_code.py",
+    "tests/implementation/test_services.py",
     "tests/leaks/",
     "tests/portal/demo/test_solvers.py",
-    "tests/portal/test_build_and_grade.py",
+    "tests/portal/test_api.py::test_the_schema_is_valid",
+    "tests/qc/test_faults.py",
+    "tests/qc/test_gate.py",
+    "tests/qc/test_lifts.py",
+    "tests/releases/leaderboard/test_standings.py::test_an_agent_that_does_far_better",
+    "tests/releases/test_api.py",
     "tests/releases/test_invariants.py",
+    "tests/releases/test_leak_scan.py",
+    "tests/releases/test_outlet.py::test_a_file_that_the_code_needs",
+    "tests/releases/test_outlet.py::test_what_was_ready_before",
+    "tests/releases/test_publishing.py::test_notes_come_from",
+    "tests/review/test_records.py",
+    "tests/trials/test_ambiguity.py::test_after_a_repair",
+    "tests/trials/test_findings.py::test_qc_is_alarmed_once",
     "tests/walks/",
 )
 # And the slow tests in these are left to `scripts/test -m extra`.
 EXTRA = (
     "tests/engine/environments/test_systems.py",
-    "tests/everywhere/test_accessibility.py",
-    "tests/everywhere/test_schema.py",
     "tests/everywhere/test_text.py::test_every_form_takes_markup",
     "tests/implementation/environments/test_sandbox_choice.py::test_a_task_passes_gate_4_with_the_same_scores_as_under_bubblewrap[qemu",
     "tests/journeys/test_api.py::test_a_task_on_the_real_wage_workbook",
-    "tests/journeys/test_install.py",
     "tests/journeys/test_real_work.py",
     "tests/portal/demo/test_work.py",
     "tests/releases/test_browser.py",
@@ -60,6 +84,13 @@ def pytest_collection_modifyitems(items):
     yield
     # They use no test database, so pytest-django puts them last, where one would run on alone.
     items.sort(key=lambda item: not item.nodeid.startswith("tests/journeys/"))
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Backups read which migrations have run, and SQLite's tables are made without them."""
+    with django_db_blocker.unblock():
+        call_command("migrate", fake=True, verbosity=0, skip_checks=True)
 
 
 def outside_folder(variable, default, holds):

@@ -18,5 +18,6 @@ WHITENOISE_AUTOREFRESH = True  # else each test's client lists every static file
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, as in real use: in memory there is no WAL and no waiting for the lock.
-    DATABASES["default"]["TEST"] = {"NAME": f"{folder}/test.sqlite3"}
+    # Migrating takes longer than most test files do. tests/upgrade does it, as does PostgreSQL.
+    DATABASES["default"]["TEST"] = {"NAME": f"{folder}/test.sqlite3", "MIGRATE": False}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"

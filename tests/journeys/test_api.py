@@ -9,6 +9,8 @@ import requests
 from tests.journeys import api
 from tests.serving import empty_portal
 
+pytestmark = pytest.mark.slow
+
 WAGES = "national_M2025_dl.xlsx"
 
 
@@ -21,7 +23,8 @@ def released(server):
 
 
 def test_four_people_release_the_only_admins_own_task_from_an_empty_portal(tmp_path):
-    with empty_portal(tmp_path) as server:
+    """On the default database and queue. The journey in the browser takes CI's own."""
+    with empty_portal(tmp_path, DATABASE_URL="", CELERY_BROKER_URL="") as server:
         admin, task, _ = api.through_every_gate(server)
 
         history = admin.get(f"tasks/{task}/history/")["results"]
@@ -50,7 +53,6 @@ def payroll(workbook):
     return out.getvalue().encode()
 
 
-@pytest.mark.slow
 def test_a_task_on_the_real_wage_workbook_passes_every_gate(tmp_path, shared_data):
     workbook = shared_data / "onet" / WAGES
     spec = {

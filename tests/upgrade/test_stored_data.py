@@ -61,9 +61,12 @@ def test_its_records_hold_and_its_queued_jobs_run(first, known):
 
 
 @pytest.mark.slow
-def test_its_backup_restores_with_the_same_records(first, known, tmp_path):
-    with empty_database() as database:
-        env = environment(tmp_path, database)
+@pytest.mark.parametrize("into", ["SQLite", "PostgreSQL"])
+def test_its_backup_restores_with_the_same_records(first, known, tmp_path, into):
+    with empty_database() as postgres:
+        if into == "PostgreSQL" and not postgres:
+            pytest.skip("Set DATABASE_URL to a PostgreSQL.")
+        env = environment(tmp_path, postgres if into == "PostgreSQL" else {"DATABASE_URL": ""})
         subprocess.run([*FIVEGATE, "restore", first / "backup.zip"], env=env, cwd=ROOT, check=True)
         seen = look(env)
 

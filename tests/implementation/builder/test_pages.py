@@ -133,6 +133,7 @@ def test_removing_the_last_check_leaves_the_grader_to_the_engineer(web):
     assert fresh(task).draft.grader_spec == {}
 
 
+@pytest.mark.slow
 def test_from_an_uploaded_spreadsheet_to_a_green_audit_with_no_code(page_for, worker, tmp_path):
     task = draft_task(
         author := person("expert"),
