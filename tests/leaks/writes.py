@@ -32,7 +32,8 @@ SAMPLES = {
 TEXT = "Sample words"
 BODY_TYPES = ("application/json", "multipart/form-data")
 FORM = re.compile(r"<form\b.*?</form>", re.DOTALL)
-CSRF = re.compile(r'<input[^>]*"csrfmiddlewaretoken"[^>]*>')
+# They differ each time that a form is shown, and the test client needs neither.
+KEYS = re.compile(r'<input[^>]*name="(csrfmiddlewaretoken|once)"[^>]*>')
 
 
 @dataclass
@@ -124,7 +125,7 @@ def schema_path(url):
 def on_page(url, html):
     """One write for each button of each form. Markers are taken out, or an echo would be a leak."""
     for form in FORM.findall(html):
-        for action, body in _presses(MARKER.sub("sample", CSRF.sub("", form))):
+        for action, body in _presses(MARKER.sub("sample", KEYS.sub("", form))):
             yield Request("post", urldefrag(urljoin(url, action)).url, body)
 
 
