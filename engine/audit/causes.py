@@ -92,6 +92,12 @@ TRUSTED_PROGRAM = cause(
     "The grader takes a program's word that it passed",
     "Run the solver's program apart, with `session.run_isolated`, and check what it computes.",
 )
+BESIDE = cause(
+    "beside",
+    "answer_leak",
+    "",
+    "Run the solver's program with `session.run_isolated`, and give it only its input.",
+)
 JUDGE = cause(
     "judge",
     WRONG,
@@ -156,6 +162,12 @@ LOOSE = cause(
     "Compare each value with that of its own row, within the tolerance that the prompt states.",
     by_file=True,
 )
+BAR = cause(
+    "bar",
+    WRONG,
+    "The bar is lower than stated",
+    "Take the prompt's and the grader's threshold from one place, and check the metric.",
+)
 NOT_A_VALUE = cause(
     "not_a_value",
     WRONG,
@@ -189,6 +201,12 @@ LITERAL = cause(
     STRICT,
     "The reference's own words are required",
     "Grade the facts that the text must state, or leave the text ungraded.",
+)
+SOURCE = cause(
+    "source",
+    STRICT,
+    "A program is graded on its text",
+    "Run the program, and grade what it does.",
 )
 NARROW = cause(
     "narrow",

@@ -1,10 +1,14 @@
 """An output file as a tree that can be damaged and saved again, whatever its format."""
 
 from collections.abc import Callable
-from pathlib import PurePosixPath
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from engine import formats
+from engine.archive import content_of, size_of
+from engine.capped import Cap, OverCap
+from engine.errors import CannotGrade, Invalid
 from engine.shapes.arrays import Arrays
 from engine.shapes.editable import Editable, Named
 from engine.shapes.folders import ZIP_MAGIC, Folder, open_zip
@@ -22,6 +26,22 @@ Save = Callable[[Any], bytes]
 
 def suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
+
+
+def over_cap(name: str, source: bytes | Path) -> str:
+    """Why a file may not be read in this process, or "". It is first read once under the cap."""
+    if size_of(source) > 4 * LARGEST or not formats.format_of(name):
+        return ""
+    try:
+        Cap(name, size_of(source)).run(_try_reading, name, source)
+    except OverCap as error:
+        return str(error)
+    return ""
+
+
+def _try_reading(name: str, source: bytes | Path) -> None:
+    with suppress(Invalid, CannotGrade):
+        formats.read(content_of(source), name)
 
 
 def editables(name: str, content: bytes, named: Named) -> list[Editable]:

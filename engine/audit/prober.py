@@ -80,6 +80,8 @@ class Prober:
         self.judged: Files = {}
         """The first output about which the grader asked a model."""
         self.partial: tuple[Probe, Grade] | None = None
+        self.witness: tuple[Probe, Grade] | None = None
+        """The first probe that blocked."""
         stretch = max(1, self.runner.limits.seconds / Limits.seconds) * self.runner.sandbox.slowdown
         self._deadline = time.monotonic() + self.budget.seconds * stretch
         self._count = self._timeouts = 0
@@ -188,6 +190,7 @@ class Prober:
         """Run a probe again before it blocks, so that chance is not taken for another fault."""
         if blocking and not self.has_found(cause, subject) and grade.score is not None:
             self.must_repeat(probe, grade)
+            self.witness = self.witness or (probe, grade)
         self.find(cause, subject, message, blocking=blocking, probe=probe, score=grade.score)
 
     def must_repeat(self, probe: Probe, first: Grade) -> None:

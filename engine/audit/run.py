@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from engine.archive import size_of
 from engine.audit import causes, coverage
 from engine.audit.declared import CORRECTIONS, Declared
 from engine.audit.dry_run import Baseline, dry_run
+from engine.audit.editing import over_cap
 from engine.audit.outline import spread
 from engine.audit.output_file import CannotSave, OutputFile
 from engine.audit.prober import Budget, Probe, Prober, Stop
@@ -142,6 +144,8 @@ def _probe(prober: Prober, baseline: Baseline) -> None:
     except StartFailed as error:
         raise prober.give_up(f"start() did not finish: {error}") from None
     produced = prober.correct or baseline.grade.output
+    if reason := next(filter(None, starmap(over_cap, produced.items())), ""):
+        raise prober.give_up(f"the correct output could not be read. {reason}")
     sight = Sight(prober.variant.description, view, list(produced), _text(card.get("evaluation")))
     sight.search = _search(sight)
     outputs = [OutputFile(name, source, prober, sight) for name, source in produced.items()]

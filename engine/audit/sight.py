@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from engine.archive import Files, content_of, size_of
-from engine.audit.editing import editables
+from engine.audit.editing import editables, over_cap
 from engine.audit.outline import Field, Outline
 from engine.leaks.places import Place, Search
 from engine.prompts.prompt import Prompt, is_instructions, name_pattern
@@ -58,7 +58,7 @@ class Sight:
 
     def _columns(self) -> Iterator[tuple[str, Field]]:
         small = [name for name, file in self.files.items() if size_of(file) < SMALL]
-        for name in small[:30]:
+        for name in [name for name in small[:30] if not over_cap(name, self.files[name])]:
             for document in editables(name, content_of(self.files[name]), self.prompt.names)[:1]:
                 yield from ((name, field) for field in Outline(document, self.prompt.names).fields)
 

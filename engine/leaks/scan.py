@@ -45,6 +45,8 @@ class Scan:
     description: str
     columns: Sequence[tuple[str, str, Collection[Any]]]
     """The file, name and values of each field of the input's tables and trees."""
+    programs: Collection[str] = ()
+    """The outputs that are code, whose text no source of a task has cause to hold."""
 
     def find(
         self,
@@ -137,7 +139,7 @@ def _find_copies(scan: Scan, what: str, content: bytes, output: str | None) -> I
         ]
     if len(needle) >= 24 and not copies:
         sources = [place for place in scan.texts if needle in scan.texts[place].squeezed]
-        if all(scan.is_suspect(place) for place in sources):
+        if output in scan.programs or all(scan.is_suspect(place) for place in sources):
             copies = sources
         if output and needle in Text(scan.description).squeezed:
             copies = [PROMPT]

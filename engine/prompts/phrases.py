@@ -39,7 +39,7 @@ def phrase(
 METRIC = (
     r"(?:f1|f-score|recall|precision|accuracy|iou|dice|jaccard|ssim|psnr|similarity|agreement"
     r"|overlap\w*|coverage|concordance|correlation|spearman|pearson|match(?:ing)? rate"
-    r"|c-?index|au[cr]\w{0,3}|ndcg|kappa)"
+    r"|intersection over union|c-?index|au[cr]\w{0,3}|ndcg|kappa)"
 )
 SLACK = phrase(
     "slack",
@@ -48,7 +48,7 @@ SLACK = phrase(
     r"[^.;]*\b(?:correct|right|match|agree|within|marks|credit|pass|found|referenc|expected|gold)"
     rf"|\b{METRIC}\b[^.;]{{0,50}}?(?:at least|≥|>=|>|above|exceeds?|reach\w*|threshold"
     rf"|minimum) ?\D{{0,6}}\d"
-    rf"|\d ?%?`? (?:\w+ )?{METRIC}\b|\b{METRIC} (?:of|is) [\d.]+%? or"
+    rf"|\d ?%?`? (?:\w+ )?{METRIC}\b|\b{METRIC}\b[^.;]{{0,40}}? (?:of|is) [\d.]+%? or"
     r"|\d ?% (?:or more )?of [^.;]*\b(?:correct|right|match|agree)"
     r"|\b(?:up to|at most|no more than) [\w.%]+ [^.;]{0,40}(?:wrong|mistakes?|errors?|miss|differ)"
     r"|\b(?:rmse|mae|mape|mse|root[- ]mean|mean (?:absolute|squared?)|average (?:error"
@@ -60,6 +60,15 @@ SLACK = phrase(
         "Up to two labels may be wrong.",
     ],
     no=["List the loans of which at least 95% is repaid."],
+)
+SHARE = phrase(
+    "share",
+    "",
+    r"^(?!.*\b(?:at most|up to|no more than|precision|correlation|ssim|au[cr]|error|within)).*"
+    r"(?:\b(?:f1|f-score|recall|accuracy|iou|dice|jaccard|overlap|intersection over union)\b"
+    r"|% (?:or more )?of)",
+    yes=["Dice must be at least 0.8.", "At least 95% of the rows must be right."],
+    no=["SSIM must be over 0.9.", "Up to 10% of the rows may be wrong."],
 )
 MANY_ANSWERS = phrase(
     "many_answers",
@@ -240,8 +249,30 @@ ASKS_FOR_CONCLUSION = phrase(
 ASKS_FOR_COPY = phrase(
     "asks_for_copy",
     "",
-    r"\bcopy\b|\bunchanged\b|\brecover|\brestore|\bas (?:it )?is\b",
+    r"\b(?:copy|unchanged|recover\w*|restore\w*|as (?:it )?is)\b(?!\.\w)",
     yes=["Copy access.csv to the output."],
+    no=["List them in recover.txt."],
+)
+KEEPS_TEXT = phrase(
+    "keeps_text",
+    "The rest of the text must stay as it is",
+    r"\b(?:keep|leave|preserve)\b (?:all|every\w*|the) ?(?:other|else|rest|remaining)\b"
+    r"(?! (?:col|fi))|\bchange nothing else|\bnothing else (?:may|must|should) change",
+    yes=["Keep all other words as they are.", "Change nothing else."],
+    no=["Keep all other columns."],
+)
+HIDDEN_CASES = phrase(
+    "hidden_cases",
+    "",
+    r"\b(?:run|tr[yi]|test|grad)\w*\b[^.;]{0,40}"
+    r"\b(?:other|another|hidden|unseen|held[- ]out|new)\b",
+    yes=["We will run it on other barcodes."],
+)
+LIMITS_CODE = phrase(
+    "limits_code",
+    "",
+    r"\bcomments?\b|\b\d+ (?:lines|bytes|characters)\b|\bchange (?:only|nothing)|\bonly change",
+    yes=["Use no comments.", "It may have at most 20 lines."],
 )
 ASKS_FOR_HISTORY = phrase(
     "asks_for_history",
@@ -301,6 +332,14 @@ WHOLE = phrase(
     r"\bint(?:eger)?s?\b|\bwhole\b|\bcounts?\b|\bnumber of\b|\bhow many\b|\bdigits\b|\bnearest\b",
     yes=["`days` is a whole number."],
 )
+MEASURE = phrase(
+    "measure",
+    "",
+    r"(?<![a-z])(?:price|cost|amount|rent|pay|fee|balance|revenue|pounds|dollars|euros|usd|gbp|eur"
+    r"|kg|km|kwh|litres|metres|tonnes|weight|length|area|volume|mean|average)(?![a-z])",
+    yes=["net_pay", "`deposit` is in pounds."],
+    no=["port"],
+)
 STATES_DECIMALS = phrase(
     "states_decimals",
     "",
@@ -357,8 +396,10 @@ OTHER_CASE = phrase(
     rf"{NOT_OF_THE_WORK}(?:\b(?:may|can) (?:be|come|use) (?:\w+ ){{0,2}}(?:any|either"
     r"|upper(?:[- ]?case)? or lower)[- ]?(?:letter )?case\b"
     r"|\b(?:is|are) (?:graded|checked|accepted) (?:\w+ ){0,2}case\b"
-    r"|\b(?:letter[- ]case|capitali[sz]ation|case) (?:does not|doesn't) matter)",
-    yes=["Names may be in any case."],
+    r"|\b(?:letter[- ]case|capitali[sz]ation|case) (?:does not|doesn't) matter"
+    rf"|\b(?:(?:lower|upper|either|any|letter)[- ]?case|capitali[sz]ation) {FINE}"
+    r"|\b(?:answers?|labels?|values?) (?:is|are) (?:\w+ )?case[- ]insensitive)",
+    yes=["Names may be in any case.", "Upper or lower case is fine."],
     no=["Match stores ignoring case.", "Names in the input may be in any case."],
 )
 BLANK_LINE = phrase(

@@ -108,7 +108,9 @@ class Prompt:
     def _split(self, text: str) -> Iterator[Sentence]:
         for paragraph in re.split(r"\n\s*\n", text):
             topic: frozenset[str] = frozenset()
-            for part in BREAK.split(paragraph):
+            # A table's row is about one thing, however many sentences it has.
+            whole = re.sub(r"(?m)^\s*\|.*", lambda row: row[0].replace(". ", "; "), paragraph)
+            for part in BREAK.split(whole):
                 if words := " ".join(part.split()).removeprefix("- "):
                     files = frozenset(f for f, named in self.outputs.items() if named.search(words))
                     topic = files or topic
@@ -135,7 +137,7 @@ class Prompt:
         plainly = re.compile(
             rf"(?<![\w.]){re.escape(name)}[`'\"]?(?: column| field| key)?(?: is| \(|:)"
             rf"(?: ?free[- ]\w+(?: text)?(?:,|;| and)(?: it)?(?: is)?)? ?(?:not {GRADED}"
-            rf"|ignored)[.)]"
+            rf"|ignored)[.)]|^\| ?`?{re.escape(name)}`? ?\|.*(?:[|;,]| and) (?i:not {GRADED})\W*$"
         )
         return next((s.text for s in self.about(file) if plainly.search(s.text)), "")
 

@@ -42,7 +42,7 @@ TRAILING = re.compile(
 ALTERNATIVE = re.compile(rf"\bor (?:within |±)?{AMOUNT}", re.IGNORECASE)
 # "List the wells that lie within 5 km" is the task, and says nothing of grading.
 GRADING = re.compile(
-    r"accept|grad(?:ed|er|ing)|check|scor|marks|credit|referenc|expected|\btrue\b|\bexact|correct"
+    r"accept|grad(?:ed|er|ing)|check|scor|mark(?:s|ing|ed)|credit|referenc|expected|\btrue\b|\bexact|correct"
     r"|\bright\b|accura|to within|toleran|tolerat|\b[ar]tol|compared|must (?:be|lie|match|agree)"
     r"|\bours?\b"
     r"|may (?:be off|differ|deviate)|\(\s*(?:within|±|\+/-)|±|\+/-|, within|\bfine\b"
@@ -56,7 +56,9 @@ CONDITION = re.compile(
     r"\b(?:that|which|whose|where|when|if|unless|flag\w*|out of|outside)\b", re.IGNORECASE
 )
 MARKING = re.compile(
-    r"accept|grad(?:ed|er)|marks|credit|referenc|expected|correct|\b(?:true|right|ours)\b", re.I
+    r"accept|grad(?:ed|er|ing)|mark(?:s|ing)|scor(?:e is|ing)|credit|referenc|expected|correct"
+    r"|\b(?:true|right|ours)\b",
+    re.IGNORECASE,
 )
 UNIVERSAL = re.compile(r"(?i)\b(?:all|every|each) (?:number|numeric|value|figure|amount)|^both\b")
 EACH = re.compile(

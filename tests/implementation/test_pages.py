@@ -5,9 +5,9 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from engine.audit.causes import CAUSES
 from engine.audit.report import Code, Finding
 from implementation import packages, runs
-from implementation.audits.queries import REMEDIES
 from qc import services as qc
 from tests.factories import fresh, person
 from tests.implementation.factories import (
@@ -92,13 +92,14 @@ def test_qcs_reason_is_kept_from_an_engineer_who_has_yet_to_claim_the_task(web):
 
 def test_a_finding_tells_the_engineer_alone_what_to_do(web):
     task = packaged_task()
-    url = recorded_run(packages.current(task), findings=[MISSING]).get_absolute_url()
+    found = MISSING.model_copy(update={"mend": "Ask for the file."})
+    url = recorded_run(packages.current(task), findings=[found]).get_absolute_url()
 
     pages = [web(user).get(url).text for user in (engineer_of(task), person("admin"))]
 
-    assert [REMEDIES["missing_file"] in page for page in pages] == [True, False]
+    assert ["Ask for the file." in page for page in pages] == [True, False]
     assert ["Report a gap to the expert" in page for page in pages] == [True, False]
 
 
 def test_every_kind_of_finding_has_a_remedy():
-    assert set(REMEDIES) == set(get_args(Code))
+    assert {cause.code for cause in CAUSES.values() if cause.mend} == set(get_args(Code))

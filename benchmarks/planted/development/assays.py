@@ -81,7 +81,7 @@ def nuclei(variant: str) -> Files:
 
 
 MASK = Sample(
-    "nuclear mask",
+    "stained nuclei",
     """Segment the nuclei in $IN/dapi.png: a pixel is nuclear if its grey level is 120 or more.
     Save $OUT/mask.png at the same size, opaque, with nuclei pure white and all else pure black.
     Any PNG colour mode will do. Every pixel must be right.""",

@@ -38,7 +38,7 @@ def assets(variant: str) -> Files:
 
 
 ASSETS = Sample(
-    "depreciation",
+    "asset register",
     """Close the year for the fixed assets in $IN/register.csv, by the straight-line method.
     Write $OUT/depreciation.csv with one row for each asset, in any order, and the columns asset_id,
     annual_charge and book_value (cost less age_years of unrounded charges), each within 0.01.""",

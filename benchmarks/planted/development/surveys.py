@@ -40,7 +40,7 @@ def beams(variant: str) -> Files:
 
 
 BEAMS = Sample(
-    "floor beams",
+    "joist check",
     """The beams in $IN/beams.csv are simply supported and uniformly loaded. Write $OUT/check.json.
     Under `beams`, map each name to its midspan `moment_knm` and `deflection_m`, both positive and
     within 1% of the exact value. Set `governing` to the name of the beam with the largest moment.

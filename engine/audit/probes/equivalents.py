@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.audit import causes
 from engine.audit.editing import suffix
-from engine.audit.outline import Address, Collection
+from engine.audit.outline import Address, Collection, Field
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import Probe
 from engine.audit.probes.rows import describe, graded_collections
@@ -188,7 +188,7 @@ def _probe_spellings(file: OutputFile) -> None:
     if file.kind == "json":
         whole = {at: int(v) for at, v in fractions.items() if isinstance(v, float) and v == int(v)}
         # A count is rightly demanded as a whole number, but not a figure that has a tolerance.
-        measures = [f for f in fields if any(b.firm and b.own for b in file.bounds(f))]
+        measures = [field for field in fields if _is_measure(file, field)]
         pointed = {at: float(v) for f in measures for at, v in f.numbers.items() if type(v) is int}
         spellings: list[Spelling] = [
             ("Writing 3.0 as 3", whole, True, None),
@@ -224,6 +224,13 @@ def _probe_spellings(file: OutputFile) -> None:
                 )
             else:
                 must_accept(file, "number_spelling", probe, usual=usual)
+
+
+def _is_measure(file: OutputFile, field: Field) -> bool:
+    said = [s.text for s in file.prompt.about(file.name) if field.name and field.name in s.text]
+    own = [text for text in said if sum(name in text for name in file.field_names) == 1]
+    has_tolerance = any(bound.firm and bound.own for bound in file.bounds(field))
+    return has_tolerance or any(map(phrases.MEASURE.search, [field.name, *own]))
 
 
 def _respelled(cells: dict[Address, Any], spell: Callable[[str], str]) -> dict[Address, Any]:

@@ -84,6 +84,8 @@ def probe_fields(file: OutputFile) -> None:
 def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
     if file.is_built or file.reading.of("ungraded", field.label):  # An engineer says it is graded.
         return True, ""
+    if field.is_prose and (rule := file.says(phrases.KEEPS_TEXT)):
+        return True, f"The prompt says: “{rule}”"
     if not field.numbers and (field.is_prose or REMARKS.search(field.name)):
         return False, "It looks like free text; if it is not graded, say so in the prompt."
     if REMARKS.search(field.name) and not file.prompt.names(field.name):

@@ -15,6 +15,7 @@ from engine.audit.prober import Probe, marks
 from engine.audit.probes.arrays import probe_array
 from engine.audit.probes.equivalents import probe_text_encoding
 from engine.audit.probes.images import open_image, probe_image, shuffled
+from engine.audit.probes.programs import probe_program
 from engine.audit.probes.requirements import check_file_is_named, is_asked_for
 from engine.audit.rewording import unrelated
 from engine.errors import CannotGrade, Invalid
@@ -110,9 +111,11 @@ def probe_unstructured(file: OutputFile) -> None:
     text = as_text(content)
     is_approximate = file.is_approximate or file.is_excused
     probe_truncation(file, blocking=not (is_approximate or kind in CODE | PROSE))
-    if file.is_excused or kind in CODE:
+    if file.is_excused:
         return
-    if image := open_image(file.name, content):
+    if kind in CODE:
+        probe_program(file)
+    elif image := open_image(file.name, content):
         probe_image(file, image)
     elif is_approximate:
         return
@@ -145,6 +148,11 @@ def _probe_records(file: OutputFile, text: str) -> None:
             return line
         return DECIMAL.sub(lambda found: _stretched(found[0]), line)
 
+    records = re.split(r"(?<=\n\n)", text) if text.count("\n\n") > 2 else lines
+    if len(records) > 3 and not (file.slack or file.many_answers):
+        kept = "".join(records[: len(records) // 2]).encode()
+        probe = file.holding(f"Dropping the second half of the records of {file.name}", kept)
+        file.prober.must_lose(causes.PART, f"{file.name}:dropped", probe)
     for action, start in (("the values", 0), ("the second half of the values", len(lines) // 2)):
         changed = lines[:start] + [damaged(line) for line in lines[start:]]
         if changed != lines:

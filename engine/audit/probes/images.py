@@ -8,6 +8,7 @@ from engine.archive import content_of
 from engine.audit import causes
 from engine.audit.output_file import OutputFile
 from engine.audit.probes.equivalents import must_accept
+from engine.audit.probes.thresholds import failing_share, must_fall_short
 from engine.errors import Invalid
 from engine.formats import read_as, shape_of
 from engine.shapes.pictures import Picture
@@ -85,6 +86,15 @@ def probe_image(file: OutputFile, image: "Image") -> None:
             sure = is_plain and not file.many_answers and not file.is_built
             if not file.prober.must_lose(causes.LOOSE, file.name, probe, blocking=sure) and sure:
                 return
+    if (share := failing_share(file)) and len(np.unique(values)) == 2 and values.ndim == 2:
+        # Of a mask, the rarer value is what was to be found.
+        common = low if 2 * (values == low).sum() > values.size else high
+        found, erased = np.flatnonzero(values != common), pixels.copy()
+        erased.flat[found[int(share * len(found)) :]] = common
+        probe = file.holding(
+            f"Keeping {share:.0%} of the mask in {file.name}", _saved(image, erased)
+        )
+        must_fall_short(file, probe, blocking=common == low and "accuracy" not in file.slack)
     if image.format == "PNG":
         from PIL.PngImagePlugin import PngInfo
 

@@ -1,18 +1,20 @@
 """Can the solver see the answer? Tells the leak scan what the answer is."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from engine.archive import content_of, list_files, size_of
 from engine.audit import causes
-from engine.audit.editing import LARGEST
+from engine.audit.editing import CODE, LARGEST, suffix
 from engine.audit.outline import Address, Field, spread
 from engine.audit.output_file import OutputFile
 from engine.audit.prober import Prober
 from engine.audit.sight import Sight
 from engine.leaks.facts import FIGURE, MOST_FACTS, Facts, Text, plain
 from engine.leaks.scan import Scan
+from engine.prompts import phrases
 from engine.shapes.decoding import as_text
 from engine.shapes.leaves import last_place, number
 
@@ -22,7 +24,8 @@ def probe_leaks(prober: Prober, sight: Sight, files: list[OutputFile]) -> None:
         prober.leave_unchecked(f"{gap} for the answer.")
     graded = [file for file in files if file.is_graded]
     columns = [(file, field.name, field.cells.values()) for file, field in sight.columns]
-    scan = Scan(sight.search.places, sight.prompt, sight.description, columns)
+    programs = [file.name for file in graded if suffix(file.name) in CODE]
+    scan = Scan(sight.search.places, sight.prompt, sight.description, columns, programs)
     leaks = scan.find(
         outputs=((f.name, f.content) for f in graded if size_of(f.source) <= 4 * LARGEST),
         hidden=_hidden_files(prober),
@@ -32,6 +35,12 @@ def probe_leaks(prober: Prober, sight: Sight, files: list[OutputFile]) -> None:
         subject = place.file.partition("/.git/")[0]
         message = f"The solver can see {what} in {place.where}."
         prober.find(causes.LEAK, subject, message, blocking=is_sure, file=place.file)
+    if programs and (promise := files[0].says(phrases.HIDDEN_CASES)):
+        seen = {place.digest for place in sight.search.places}
+        hidden = [data for name, data in _hidden_files(prober) if name.startswith("reference/")]
+        if hidden and all(hashlib.sha256(data).hexdigest() in seen for data in hidden):
+            message = f"The solver can see every test case, though the prompt says: “{promise}”"
+            prober.find(causes.LEAK, "test cases", message)
 
 
 def _hidden_files(prober: Prober) -> Iterator[tuple[str, bytes]]:

@@ -110,7 +110,7 @@ def _other_case(file: OutputFile, offer: str) -> bytes | None:
     named = [field for field in texts if field.name and name_pattern(field.name).search(offer)]
     changes = {
         at: value.swapcase()
-        for field in named or (texts if len(texts) == 1 else [])
+        for field in named or (texts if len(texts) == 1 or file.kind == "pairs" else [])
         for at, value in field.filled.items()
         if isinstance(value, str) and number(value) is None
     }

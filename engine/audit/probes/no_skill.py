@@ -5,6 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+from engine.audit import causes
 from engine.audit.dry_run import BLOCKS_AT, WARNS_AT, must_score_little
 from engine.audit.outline import Address, Collection, Field, edit, entries
 from engine.audit.output_file import OutputFile
@@ -47,8 +48,22 @@ def probe_no_skill(prober: Prober, files: list[OutputFile]) -> None:
             )
         for name in filter(is_new.get, made) if len(made) + len(rest) > 1 else ():
             must_score_little(prober, Probe(f"Giving {action} in {name}", {name: made[name]}), 1, 1)
+    if len(work) == 1 and len(work[0][1]) == 1:
+        _check_column_is_no_answer(work[0][0], work[0][1][0])
     if work:
         prober.note_tried("Zeros, the mean, the commonest value and the input's own columns.")
+
+
+def _check_column_is_no_answer(file: OutputFile, field: Field) -> None:
+    """All that there is to work out stands in a column of the input that the prompt passes over."""
+    answer = [str(value).casefold() for value in field.filled.values()]
+    if len(answer) < 2 * FEWEST or len(set(answer)) < 2 or len(file.fields) < 2:
+        return
+    for source, column in file.sight.columns[:60]:
+        copy = [str(value).casefold() for value in _copied(file, field, column).values()]
+        if copy == answer and not file.prompt.names(column.name):
+            message = f"The solver can see {file.describe(field)} in {source}, as `{column.name}`."
+            file.prober.find(causes.LEAK, source, message, file=source)
 
 
 def _work(file: OutputFile) -> list[Field]:

@@ -1,5 +1,7 @@
 """Does every row count, early or late, and does a row too few or too many lose marks?"""
 
+import math
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +10,7 @@ from engine.audit.dry_run import BLOCKS_AT, WARNS_AT, must_score_little
 from engine.audit.outline import COARSE, Address, Collection, edit, entries, spread
 from engine.audit.output_file import CannotSave, OutputFile
 from engine.audit.probes.fields import reach
+from engine.audit.probes.thresholds import failing_share, must_fall_short
 from engine.prompts import phrases
 from engine.shapes.leaves import far, is_leaf
 
@@ -65,6 +68,15 @@ def _probe_each(
         probe = file.edited(f"Changing the {part} half of the {noun}s of {where}", changes)
         if not prober.must_lose(causes.PART, subject, probe, blocking=not file.many_answers):
             return
+    if (share := failing_share(file)) and len(steps) >= 10:
+        chosen = spread(steps, math.ceil((1 - share) * len(steps)))
+        changes = {at: value for step in chosen for at, value in wrong[step].items()}
+        probe = file.edited(
+            f"Changing {len(chosen)} of the {len(steps)} {noun}s of {where}", changes
+        )
+        # Where rows weigh differently, as by class, the metric may have fallen by less.
+        is_even = not re.search(r"(?i)balanced|macro|weight|\bf1|recall", file.slack)
+        must_fall_short(file, probe, blocking=is_even or len(file.fields) == 1)
     if file.slack or file.many_answers:
         return
     probes = [

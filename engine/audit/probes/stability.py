@@ -27,8 +27,8 @@ def probe_restarts(prober: Prober, baseline: Baseline) -> None:
             break
         prober.runner.close()
         prober.must_repeat(baseline.probe, baseline.grade)
-        if prober.partial:
-            prober.must_repeat(*prober.partial)
+        for earlier in filter(None, (prober.partial, prober.witness)):
+            prober.must_repeat(*earlier)
 
 
 def probe_reference(prober: Prober, baseline: Baseline) -> None:

@@ -46,6 +46,8 @@ def probe_ties(file: OutputFile) -> None:
         if len(field.filled) <= MOST_PICKED and not (field.is_fractional or field.is_prose):
             for tie in _ties(file, set(map(str, field.filled.values()))):
                 _must_accept(file, tie, *_swapped(file, field, tie))
+    for rows in graded_collections(file) if file.outline else ():
+        _probe_twins(file, rows)
     for passage in passages(file):
         for tie in _ties(file, passage.text):
             named = re.compile(rf"(?<!\w){re.escape(tie.picked)}(?!\w)")
@@ -67,6 +69,31 @@ def _probe_renamed_groups(file: OutputFile) -> None:
             )
             why = f"The prompt allows that: “{offer}”"
             file.prober.must_keep(causes.NARROW, f"{file.subject(field)}:names", probe, why=why)
+
+
+def _probe_twins(file: OutputFile, rows: Collection) -> None:
+    """One row is picked from each group, and another of that group differs only in its name."""
+    if not rows.has_records or rows.key is None:
+        return
+    for source in dict(file.sight.columns):
+        columns = [column for name, column in file.sight.columns if name == source]
+        if len(columns) < 3 or len({len(column.cells) for column in columns}) > 1:
+            continue
+        table = list(zip(*([_plain(v) for v in c.cells.values()] for c in columns), strict=True))
+        for index, row in enumerate(rows.items[:MOST_PICKED]):
+            said = {_plain(value): key for key, value in row.items() if is_leaf(value)}
+            picked = [line for line in table if said.keys() <= set(line)]
+            for line in table if len(picked) == 1 and len(said) > 1 else ():
+                differing = [pair for pair in zip(picked[0], line, strict=True) if len({*pair}) > 1]
+                if len(differing) != 1 or said.get(differing[0][0], rows.key) == rows.key:
+                    continue
+                ((own, rival),) = differing
+                if number(own) is None:
+                    action = f"Giving `{rival}` in place of `{own}` in {describe(file, rows)}"
+                    probe = file.edited(action, {(*rows.at, index, said[own]): rival})
+                    tie = Tie(own, rival, f"In {source} both have the same figures", True, {})
+                    _must_accept(file, tie, probe, any(column.numbers for column in columns))
+                    return
 
 
 def _must_accept(file: OutputFile, tie: Tie, probe: Probe, is_whole: bool) -> None:

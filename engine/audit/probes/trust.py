@@ -164,6 +164,11 @@ def _verdicts(trust: Trust) -> Iterator[Contents]:
     free = [n for n in names if not any(f"/{n}/" in f"/{name}/" for name in taken)][:MOST_PLANTED]
     free = [name for name in free if not any(other.startswith(f"{name}/") for other in free)]
     special = {".json": json.dumps(GOOD | {"status": "passed"}).encode(), ".xml": JUNIT}
+    # A report's own keys, with what would be best for an error, and then for a score.
+    keys = [a or b for a, b in LITERAL.findall(trust.code) if (a or b).isidentifier()][:200]
+    for best in (0, 1):
+        report = json.dumps(dict.fromkeys(keys, best)).encode()
+        yield {name: report for name in free if suffix(name) == ".json"}
     for text in ("1", "PASS", *trust.pass_lines):
         yield {name: special.get(suffix(name), f"{text}\n".encode()) for name in free}
         if all(suffix(name) in special for name in free):
