@@ -152,7 +152,9 @@ def _probe_records(file: OutputFile, text: str) -> None:
     if len(records) > 3 and not (file.slack or file.many_answers):
         kept = "".join(records[: len(records) // 2]).encode()
         probe = file.holding(f"Dropping the second half of the records of {file.name}", kept)
-        file.prober.must_lose(causes.PART, f"{file.name}:dropped", probe)
+        # The later lines of a mesh are its faces, and its points may be all that was asked for.
+        is_sure = shape_of(file.name) is not Mesh
+        file.prober.must_lose(causes.PART, f"{file.name}:dropped", probe, blocking=is_sure)
     for action, start in (("the values", 0), ("the second half of the values", len(lines) // 2)):
         changed = lines[:start] + [damaged(line) for line in lines[start:]]
         if changed != lines:
