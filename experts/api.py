@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from core.inputs import IF_SENT, REQUIRED, from_form
 from core.mail import Delivery
 from core.outputs import DataOutput, ModelOutput, answers
-from experts import forms, invitations, queries, services
+from experts import forms, invitations, queries, services, terms
 from experts.auth import AdminView, ApiView
-from experts.models import ApiToken, Invitation, Role, User, Vetting
+from experts.models import Acceptance, ApiToken, Invitation, Role, Terms, Unvetting, User, Vetting
 
 
 class RolesField(serializers.ListField):
@@ -24,14 +24,28 @@ class VettingSerializer(ModelOutput[Vetting]):
     shows = ["subfields", "years_of_experience", "affiliation", "evidence", "created_at"]
 
 
+class UnvettingSerializer(ModelOutput[Unvetting]):
+    shows = ["subfields", "reason", "created_at"]
+
+
+class TermsSerializer(ModelOutput[Terms]):
+    shows = ["number", *forms.TermsForm.base_fields, "created_at"]
+
+
+class AcceptanceSerializer(ModelOutput[Acceptance]):
+    shows = ["terms", "created_at"]
+
+
 class ProfileSerializer(ModelOutput[User]):
     shows = ["id", "email", "name", "affiliation", "wants_credit", "subfields"]
     roles = RolesField(read_only=True)
+    acceptances = AcceptanceSerializer(many=True, read_only=True)
 
 
 class PersonSerializer(ProfileSerializer):
     shows = ["is_active", "advises"]
     vettings = VettingSerializer(many=True, read_only=True)
+    unvettings = UnvettingSerializer(many=True, read_only=True)
 
 
 class DeliverySerializer(DataOutput[Delivery]):
@@ -135,6 +149,41 @@ class Vettings(VetterView):
     @answers(VettingSerializer, 201)
     def post(self, request: Request, pk: int) -> object:
         return services.vet(self.get_object(), by=self.user, **self.validated())
+
+
+class Unvettings(Vettings):
+    body = from_form(forms.UnvetForm, "Unvetting")
+
+    @answers(UnvettingSerializer, 201)
+    def post(self, request: Request, pk: int) -> object:
+        return services.unvet(self.get_object(), by=self.user, **self.validated())
+
+
+class CurrentTerms(ApiView):
+    permission_classes = [AllowAny]
+
+    @answers(TermsSerializer)
+    def get(self, request: Request) -> object:
+        return get_object_or_404(Terms.objects.reverse()[:1])
+
+
+class AllTerms(AdminView, generics.ListAPIView[Terms]):
+    queryset = Terms.objects.all()
+    serializer_class = TermsSerializer
+    body = from_form(forms.TermsForm)
+
+    @answers(TermsSerializer, 201)
+    def post(self, request: Request) -> object:
+        return terms.publish(by=self.user, **self.validated())
+
+
+class AcceptTerms(ApiView):
+    body = from_form(forms.AcceptTermsForm, wants_credit=IF_SENT)
+
+    @answers(ProfileSerializer)
+    def post(self, request: Request) -> object:
+        terms.accept(self.user, **self.validated())
+        return self.user
 
 
 class Invitations(AdminView, generics.ListAPIView[Invitation]):

@@ -23,7 +23,7 @@ def apply(request: HttpRequest) -> HttpResponse:
         return redirect("experts:applied")
     context = {
         "form": form,
-        "heading": "Apply to write tasks",
+        "heading": "Ask to be vetted" if user else "Apply to write tasks",
         "lead": "Only admins, and the advisors for your field, read this.",
         "button": "Send application",
     }
@@ -43,6 +43,7 @@ def vetting(request: Request) -> HttpResponse:
         "page": paginate(request, queries.applications(request.user, state)),
         "state": state,
         "states": Application.State,
+        "vetted": queries.vetted(request.user) if not request.user.is_admin else [],
         "unvetted": queries.awaiting_vetting(request.user).prefetch_related("subfields")[
             :UNVETTED_SHOWN
         ],

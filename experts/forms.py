@@ -98,6 +98,27 @@ class VetForm(VetterForm):
     )
 
 
+class UnvetForm(VetterForm):
+    subfields = SubfieldsField(label="Subfields to take back", widget=forms.CheckboxSelectMultiple)
+    reason = ProseField(rows=3, help_text="The expert reads this.")
+
+    def __init__(self, *args: Any, expert: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field = cast(SubfieldsField, self.fields["subfields"])
+        field.queryset = kwargs["by"].vettable_subfields().filter(pk__in=expert.vetted_subfields())
+
+
+class TermsForm(forms.Form):
+    licence = ProseField(help_text="On what terms a task and its files may be used and published.")
+    confidentiality = ProseField(help_text="What contributors keep private, and for how long.")
+    credit = ProseField(help_text="How those who ask for it are named.")
+
+
+class AcceptTermsForm(forms.Form):
+    version = forms.IntegerField(widget=forms.HiddenInput, help_text="The one that you read.")
+    wants_credit = forms.BooleanField(label="Name me as a contributor in public", required=False)
+
+
 class ApplicationForm(forms.Form):
     name = forms.CharField(label="Your name", max_length=150)
     email = forms.EmailField(label="E-mail address", max_length=254)

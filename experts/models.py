@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from core.errors import Forbidden
 from core.mail import Delivery
-from core.models import Dated, Job
+from core.models import Dated, Immutable, Job
 from taxonomy.models import Cluster, Subfield
 
 INVITATION_LIFE = timedelta(days=14)
@@ -28,15 +28,17 @@ class Role(models.TextChoices):
     ADMIN = "admin", "Admin"
 
 
-UNVETTED = models.Q(is_founder=False, vettings=None)
-
-
 class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").lower())
 
     def with_role(self, role: str) -> models.QuerySet["User"]:
         return self.filter(is_active=True, **{f"is_{role}": True})
+
+    def unvetted(self) -> models.QuerySet["User"]:
+        """Never vetted, or left with no subfield."""
+        vetted = Vetting.subfields.through.objects.values("vetting__expert")
+        return self.filter(is_founder=False).exclude(pk__in=vetted)
 
 
 class User(AbstractBaseUser):
@@ -93,6 +95,9 @@ class User(AbstractBaseUser):
 
     def is_vetted_for(self, subfield: Subfield) -> bool:
         return self.is_founder or self.vettings.filter(subfields=subfield).exists()
+
+    def vetted_subfields(self) -> models.QuerySet[Subfield]:
+        return Subfield.objects.current().filter(vettings__expert=self).distinct()
 
     @property
     def can_vet(self) -> bool:
@@ -181,6 +186,41 @@ class Vetting(Dated):
 
     class Meta:
         ordering = ["-id"]
+
+
+class Unvetting(Dated):
+    """These subfields were taken out of an expert's vettings, and why."""
+
+    expert = models.ForeignKey(User, models.PROTECT, related_name="unvettings")
+    subfields = models.ManyToManyField(Subfield, related_name="+")
+    reason = models.TextField()
+    made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+
+class Terms(Dated, Immutable):
+    """One version of what contributors agree to. The highest number is in force."""
+
+    number = models.PositiveIntegerField(primary_key=True)
+    licence = models.TextField()
+    confidentiality = models.TextField()
+    credit = models.TextField()
+    written_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        verbose_name_plural = "terms"
+
+    def __str__(self) -> str:
+        return f"version {self.number}"
+
+
+class Acceptance(Dated, Immutable):
+    user = models.ForeignKey(User, models.PROTECT, related_name="acceptances")
+    terms = models.ForeignKey(Terms, models.PROTECT, related_name="acceptances")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["user", "terms"], name="one_acceptance")]
 
 
 class Application(Dated, Mailed):

@@ -1,6 +1,6 @@
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from experts.models import UNVETTED, Application, Invitation, Role, User
+from experts.models import Application, Invitation, Role, User
 
 
 def people(*, q: str = "", role: str = "") -> QuerySet[User]:
@@ -9,7 +9,9 @@ def people(*, q: str = "", role: str = "") -> QuerySet[User]:
         found = found.filter(
             Q(name__icontains=word) | Q(email__icontains=word) | Q(affiliation__icontains=word)
         )
-    return found.prefetch_related("subfields", "vettings__subfields", "advises")
+    found = found.annotate(is_unvetted=Exists(User.objects.unvetted().filter(pk=OuterRef("pk"))))
+    records = ("vettings__subfields", "unvettings__subfields", "acceptances")
+    return found.prefetch_related("subfields", "advises", *records)
 
 
 def vettable(by: User) -> QuerySet[User]:
@@ -23,9 +25,16 @@ def vettable(by: User) -> QuerySet[User]:
 def awaiting_vetting(by: User) -> QuerySet[User]:
     experts = User.objects.with_role(Role.EXPERT).filter(is_founder=False)
     experts = experts.filter(pk__in=vettable(by).values("pk")).exclude(pk=by.pk)
+    # Someone whose vetting was taken back has had their answer, and waits for none.
     if by.is_admin:
-        return experts.filter(UNVETTED)
+        return experts.filter(vettings=None)
+    experts = experts.exclude(unvettings__subfields__cluster__in=by.advises.all())
     return experts.exclude(vettings__subfields__cluster__in=by.advises.all())
+
+
+def vetted(by: User) -> QuerySet[User]:
+    """Those whose vetting this person could take back."""
+    return vettable(by).filter(vettings__subfields__in=by.vettable_subfields()).distinct()
 
 
 def applications(by: User, state: str = "") -> QuerySet[Application]:

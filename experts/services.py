@@ -6,7 +6,7 @@ from django.db import transaction
 from core import mail
 from core.errors import Forbidden, Refused
 from core.jobs import emit
-from experts.models import ApiToken, Application, Role, User, Vetting
+from experts.models import ApiToken, Application, Role, Unvetting, User, Vetting
 from taxonomy.models import Cluster, Subfield
 
 
@@ -34,6 +34,20 @@ def vet(
         affiliation=affiliation or expert.affiliation,
         evidence=evidence,
     )
+
+
+@transaction.atomic
+def unvet(expert: User, *, by: User, subfields: Iterable[Subfield], reason: str) -> Unvetting:
+    """They submit nothing more in these subfields. What they have submitted goes on."""
+    by.require_vetter(subfields := list(subfields))
+    if others := set(subfields) - set(expert.vetted_subfields()):
+        raise Refused(f"{expert} has no vetting for: {'; '.join(sorted(map(str, others)))}.")
+    for vetting in expert.vettings.all():
+        vetting.subfields.remove(*subfields)
+    unvetting = expert.unvettings.create(made_by=by, reason=reason)
+    unvetting.subfields.set(subfields)
+    notify([expert], "unvetted", unvetting=unvetting)
+    return unvetting
 
 
 def record_vetting(expert: User, subfields: Iterable[Subfield], **grounds: object) -> Vetting:

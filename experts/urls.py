@@ -1,12 +1,16 @@
 from django.urls import path
 
-from experts import api, application_views, recruiting_api, views
+from experts import api, application_views, recruiting_api, terms_views, views
 
 app_name = "experts"
 urlpatterns = [
     path("people/", views.people, name="people"),
     path("people/<int:pk>/", views.person, name="person"),
     path("people/<int:pk>/vet/", views.vet, name="vet"),
+    path("people/<int:pk>/unvet/", views.unvet, name="unvet"),
+    path("terms/", terms_views.read, name="terms"),
+    path("terms/<int:number>/", terms_views.read, name="terms_version"),
+    path("admin/terms/", terms_views.write, name="write_terms"),
     path("invitations/", views.invitation_list, name="invitations"),
     path("invitations/new/", views.invite, name="invite"),
     path("invitations/<int:pk>/revoke/", views.revoke_invitation, name="revoke_invitation"),
@@ -26,6 +30,10 @@ urlpatterns = [
     path("api/v1/people/", api.People.as_view(), name="api_people"),
     path("api/v1/people/<int:pk>/", api.Person.as_view(), name="api_person"),
     path("api/v1/people/<int:pk>/vettings/", api.Vettings.as_view(), name="api_vettings"),
+    path("api/v1/people/<int:pk>/unvettings/", api.Unvettings.as_view(), name="api_unvettings"),
+    path("api/v1/public/terms/", api.CurrentTerms.as_view(), name="api_current_terms"),
+    path("api/v1/terms/", api.AllTerms.as_view(), name="api_terms"),
+    path("api/v1/me/terms/", api.AcceptTerms.as_view(), name="api_accept_terms"),
     path("api/v1/invitations/", api.Invitations.as_view(), name="api_invitations"),
     path("api/v1/invitations/<int:pk>/", api.InvitationDetail.as_view(), name="api_invitation"),
     path("api/v1/invitations/accept/", api.Accept.as_view(), name="api_accept"),

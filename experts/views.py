@@ -1,9 +1,11 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core.pages import attempt, bind, paginate
@@ -44,6 +46,29 @@ def vet(request: Request, pk: int) -> HttpResponse:
             return redirect("experts:person", pk)
         return redirect("experts:vetting")
     context = {"form": form, "heading": f"Vet {person}", "button": "Vet this expert"}
+    return render(request, "form_page.html", context)
+
+
+def unvet(request: Request, pk: int) -> HttpResponse:
+    request.user.require_vetter()
+    person = get_object_or_404(queries.vettable(request.user), pk=pk)
+    form = bind(forms.UnvetForm, request, by=request.user, expert=person)
+    back = (
+        reverse("experts:person", args=[pk])
+        if request.user.is_admin
+        else reverse("experts:vetting")
+    )
+    if attempt(form, services.unvet, person, by=request.user):
+        messages.success(request, f"{person} can no longer submit tasks in those subfields.")
+        return redirect(back)
+    context = {
+        "form": form,
+        "heading": f"Take back the vetting of {person}",
+        "lead": "What they have submitted goes on, but they cannot submit it again after changes.",
+        "button": "Take it back",
+        "danger": True,
+        "cancel": back,
+    }
     return render(request, "form_page.html", context)
 
 
@@ -112,7 +137,11 @@ def accept(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def profile(request: Request) -> HttpResponse:
-    form = bind(forms.ProfileForm, request, initial=vars(request.user))
+    form = bind(
+        forms.ProfileForm,
+        request,
+        initial=model_to_dict(request.user, forms.ProfileForm.base_fields),
+    )
     if attempt(form, services.update_profile, request.user):
         messages.success(request, "Saved your profile.")
         return redirect("experts:profile")

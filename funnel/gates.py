@@ -8,7 +8,7 @@ from statistics import median
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from experts.models import UNVETTED, Application, Invitation, Role, User
+from experts.models import Application, Invitation, Role, User
 from workflow.models import Entry, Stage, Task
 
 STEPS = {
@@ -83,7 +83,7 @@ def steps(tasks: QuerySet[Task]) -> list[Step]:
 def sourcing() -> Sourcing:
     """Gate 1 holds people, not tasks."""
     experts = User.objects.with_role(Role.EXPERT)
-    unvetted = experts.filter(UNVETTED).count()
+    unvetted = experts.filter(pk__in=User.objects.unvetted()).count()
     applied = Application.objects.filter(state=Application.State.WAITING)
     sent = Invitation.objects.exclude(invited_by=None)
     joined = sent.filter(accepted_by__is_expert=True)

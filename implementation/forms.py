@@ -49,7 +49,7 @@ class FileForm(forms.Form):
 class GapForm(MoveForm):
     gap = ProseField(
         label="What is missing or unclear?",
-        help_text="Write for someone who does not program. The last run's log is attached for you.",
+        help_text="Write for someone who does not program. The last run's findings are added.",
     )
 
 

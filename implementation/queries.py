@@ -1,5 +1,6 @@
 import tempfile
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import IO
 
 from django.db.models import Q, QuerySet
@@ -9,9 +10,10 @@ from django.shortcuts import get_object_or_404
 from core import blobs
 from core.models import Blob, Job
 from implementation.models import Package, Run
+from submissions.revision_diffs import Changes, compare
 from workflow.access import Access
 from workflow.history import moves
-from workflow.models import Entry, Stage
+from workflow.models import Entry, Revision, Stage
 
 MAX_EDITED_BYTES = 500_000
 
@@ -28,6 +30,29 @@ def sent_back(access: Access) -> Entry | None:
     last = moves(access.task).last()
     further_on = (Stage.QC, Stage.ADMITTED, Stage.QUARANTINED)
     return last if last and last.from_stage in further_on else None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Why the task last went to its authors from this gate or a later one, and what they did."""
+
+    asked: Entry
+    revisions: list[Revision]
+    changes: Changes
+
+
+def reply(access: Access) -> Reply | None:
+    """Until the engineer hands the task on."""
+    task = access.task
+    if task.stage != Stage.IMPLEMENTATION or not access.sees_hidden:
+        return None
+    onward = moves(task).filter(to_stage__in=[Stage.CHANGES, Stage.QC, Stage.DRAFT])
+    asked = onward.exclude(from_stage=Stage.REVIEW).last()
+    if not (asked and asked.to_stage == Stage.CHANGES and asked.revision):
+        return None
+    since = asked.revision.number
+    revisions = list(task.revisions.filter(number__gt=since))
+    return Reply(asked, revisions, compare(access, since, task.revision_number))
 
 
 def packages_for(access: Access) -> QuerySet[Package]:

@@ -1,5 +1,7 @@
 """The engineer's moves."""
 
+import re
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -13,7 +15,8 @@ from workflow.history import record
 from workflow.lifecycle import Seen, lock, move
 from workflow.models import Seat, Stage, Task
 
-LOG_LINES_QUOTED = 30
+# What Markdown would take for a link or for emphasis, outside a span of code.
+MARKUP = re.compile(r"(`[^`]+`)|([\\`*\[]|\b_)")
 
 
 @transaction.atomic
@@ -42,7 +45,7 @@ def hand_back(task: Task, *, by: User, seen: Seen) -> None:
 
 @transaction.atomic
 def report_gap(task: Task, *, by: User, seen: Seen, gap: str) -> None:
-    """Send the task back to its authors, with the log of the package's last run."""
+    """Send the task back to its authors, with what the package's last run found."""
     task = packages.lock_for_engineer(task, by, seen)
     package = packages.current(task)
     run = package.evidence().exclude(job__ended_at=None).first() if package else None
@@ -52,7 +55,7 @@ def report_gap(task: Task, *, by: User, seen: Seen, gap: str) -> None:
         "found a gap in the spec",
         by=by,
         actor_kind=Seat.Kind.ENGINEER,
-        note=gap + (_quote_log(run) if run else ""),
+        note=gap + (_quote_findings(run) if run else ""),
         link=run.get_absolute_url() if run else "",
     )
 
@@ -70,7 +73,12 @@ def hand_over(task: Task, *, by: User, seen: Seen, package: str) -> None:
     move(task, Stage.QC, f"sent {current} to QC", by=by, actor_kind=Seat.Kind.ENGINEER)
 
 
-def _quote_log(run: Run) -> str:
-    lines = run.job.log_text().splitlines()[-LOG_LINES_QUOTED:]
-    quoted = "\n".join(f"    {line[:300]}" for line in lines)
-    return f"\n\nThe end of the last run's log:\n\n{quoted}" if lines else ""
+def _quote_findings(run: Run) -> str:
+    """Each that blocks, whole. The log is for programmers, and stays behind the entry's link."""
+    waived, lines = gate.waivers(run.package), []
+    for found in run.report.blocking if run.report else ():
+        if found.key not in waived:
+            where = f" (variant “{found.variant}”)" if found.variant else ""
+            text = " ".join(f"{found.title}{where}. {found.message}".split())
+            lines.append("- " + MARKUP.sub(lambda match: match[1] or f"\\{match[2]}", text))
+    return "\n\nThe last run found:\n\n" + "\n".join(lines) if lines else ""

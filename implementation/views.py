@@ -48,6 +48,7 @@ def overview(request: Request, access: Access) -> HttpResponse:
         mine=mine,
         package=package,
         sent_back=sent_back,
+        reply=queries.reply(access),
         unchanged=package and handed_over and handed_over.package.hash == package.hash,
         running=package and package.evidence().filter(job__ended_at=None).first(),
         audit=package and gate.deciding_run(package),

@@ -87,6 +87,7 @@ def anonymise(person: User, *, by: User, email: str) -> None:
     applications = Application.objects.filter(Q(user=person) | Q(email=person.email))
     applications.update(**blank, evidence="", idea="", note="")
     person.vettings.update(affiliation="", evidence="", years_of_experience=None)
+    person.unvettings.update(reason="")
     Entry.objects.filter(about=person).update(note=blank["name"])
     mails = Job.objects.filter(name=mail.JOB)
     mails.filter(arguments__address=person.email).delete()

@@ -41,6 +41,7 @@ ADMIN_SECTIONS = {
         Link("People", "experts:people", about="Roles, subfields and vetting."),
         Link("Invitations", "experts:invitations", about="Invite someone, or copy their link."),
         Link("Vetting", "experts:vetting", about="Applications, and experts who wait."),
+        Link("Contributor terms", "experts:write_terms", about="Licence, confidentiality, credit."),
     ],
     "Sourcing": [
         Link("Coverage", "sourcing:coverage", about="Each subfield against its target."),

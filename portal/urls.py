@@ -14,6 +14,7 @@ urlpatterns = [
     path("demo/", demo.choose_role, name="demo"),
     path("setup/<str:token>/", first_run.page, name="setup"),
     path("api/v1/setup/", first_run.SetUp.as_view(), name="api_setup"),
+    path("api/v1/inbox/errands/", views.Errands.as_view(), name="api_errands"),
     path("healthz", views.health, name="health"),
     path("api/v1/", api_reference.index, name="api_root"),
     path("api/v1/schema/", api_reference.schema, name="api_schema"),

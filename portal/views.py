@@ -1,23 +1,25 @@
 import sys
+from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.core import exceptions
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from rest_framework import generics
 
 from core.api import NOT_FOUND, error_body
 from core.outages import recognise
+from core.outputs import DataOutput
 from core.pages import paginate
 from core.parsers import UploadTooBig
-from experts.auth import Request, role_required
+from experts.auth import ApiView, Request, role_required
 from experts.models import Role
-from experts.queries import applications, awaiting_vetting
+from portal import inbox
 from portal.navigation import ADMIN_SECTIONS
 from releases.public import views as public
 from workflow.queries import count_by_stage, own_tasks, task_list, waiting_for
 
-SHOWN = 25
 LATEST_SHOWN = 5
 UNREADABLE: dict[type[Exception], str] = {
     exceptions.DisallowedHost: "The portal does not know this address. Set FIVEGATE_URL to it.",
@@ -35,13 +37,26 @@ def home(request: HttpRequest) -> HttpResponse:
         return public.home(request)
     context: dict[str, object] = {
         "page": paginate(request, waiting_for(user)),
-        "own_tasks": own_tasks(user)[:SHOWN],
-        "unvetted": awaiting_vetting(user)[:SHOWN],
-        "applications": applications(user, "waiting")[:SHOWN],
+        "own_tasks": own_tasks(user)[: inbox.SHOWN],
+        "errands": inbox.errands(user),
+        "called_off": inbox.called_off(user),
     }
     if user.is_admin:
         context |= {"stages": count_by_stage(user), "latest": task_list(user)[:LATEST_SHOWN]}
     return render(request, "portal/inbox.html", context)
+
+
+class ErrandSerializer(DataOutput[inbox.Errand]):
+    shows = ["title", "why", "action", "url"]
+
+
+class Errands(ApiView, generics.ListAPIView[Any]):
+    """What waits for you besides your seats."""
+
+    serializer_class = ErrandSerializer
+
+    def get_queryset(self) -> Any:
+        return inbox.errands(self.user)
 
 
 @role_required(Role.ADMIN)

@@ -27,10 +27,12 @@ EVENT_JOBS: dict[str, list[str]] = {
         "builder.follow_revision",
         "sourcing.find_duplicates",
         "sourcing.meet_commission",
+        "qc.seat",
     ],
-    "entered_implementation": ["builder.follow_revision"],
+    "entered_implementation": ["builder.follow_revision", "qc.seat"],
+    "entered_changes": ["qc.seat"],
     "entered_qc": ["qc.seat", "trials.regrade"],
-    "entered_quarantined": ["review.assign"],
+    "entered_quarantined": ["review.assign", "qc.seat"],
     "entered_withdrawn": ["review.assign"],
     "people_changed": ["review.fill_seats", "qc.fill_seats", "operations.free_builds"],
     "changed_ReviewPolicy": ["review.fill_seats"],
@@ -47,7 +49,7 @@ BLOCKERS: dict[str, Callable[[Access], list[str]]] = {
 }
 
 # How each gate fills its seats again once a conflict is declared or lifted.
-RESEAT: dict[str, Callable[[Task], None]] = {Stage.REVIEW: rounds.reseat, Stage.QC: qc_gate.advance}
+RESEAT: list[Callable[[Task], None]] = [rounds.reseat, qc_gate.advance]
 
 # What later gates need of a draft before it is submitted.
 DRAFT_CHECKS: list[Callable[[Task], list[str]]] = [builder.draft_needs, author_response.unanswered]

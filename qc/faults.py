@@ -24,11 +24,10 @@ from workflow.outlet.rules import is_taken_down
 State = Fault.State
 OPEN_FROM_VISITORS = 5
 VISITORS_TEXT = 5000
-CLOSED = (Stage.DRAFT, Stage.REJECTED, Stage.WITHDRAWN)
 
 
 def can_report(task: Task) -> bool:
-    return task.stage not in CLOSED
+    return task.stage not in queries.CLOSED
 
 
 def shown_to(access: Access) -> QuerySet[Fault]:

@@ -8,6 +8,7 @@ from implementation import packages
 from implementation.models import Package
 from qc import committee, queries
 from qc.models import Admission, BlindSolve, Difference, Fault, QcPolicy
+from review.rounds import lock_round, settle
 from workflow.access import Access
 from workflow.lifecycle import lock, move
 from workflow.models import RevisionVariant, Seat, Stage, Task
@@ -74,6 +75,10 @@ def advance(task: Task) -> None:
             _admit(task)
     elif task.stage in (Stage.ADMITTED, Stage.QUARANTINED):
         committee.keep_watch(task)
+    elif task.stage not in queries.CLOSED and task.faults.exists():
+        committee.keep_watch(task)
+        if task.stage == Stage.REVIEW:
+            settle(lock_round(task))  # seating looks for ties, and one may unseat a reviewer
 
 
 def open_solve(

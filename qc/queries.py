@@ -8,6 +8,9 @@ from workflow.access import Access
 from workflow.history import moves
 from workflow.models import RevisionVariant, Seat, Stage, Task, Variant
 
+# Where a task takes no fault report, and none waits for a ruling.
+CLOSED = (Stage.DRAFT, Stage.REJECTED, Stage.WITHDRAWN)
+
 
 def current_admissions() -> QuerySet[Admission]:
     """The admissions that stand today: at most one for each variant."""
@@ -90,3 +93,17 @@ def seats_shown_to(access: Access) -> QuerySet[Seat]:
         return Seat.objects.none()
     at_work = task.seats.open().filter(kind__in=[Seat.Kind.QC, Seat.Kind.SOLVER])
     return (members(task) | at_work).select_related("user", "signoff")
+
+
+def unattended() -> Q:
+    """The tasks that wait for a QC member or a blind solver, with nobody on the seat."""
+    reported = Q(pk__in=Fault.objects.filter(state=Fault.State.OPEN).values("task"))
+    at_work = Seat.objects.open().filter(kind=Seat.Kind.QC).values("task")
+    no_member = (Q(stage__in=[Stage.QC, Stage.QUARANTINED]) | reported) & ~Q(pk__in=at_work)
+    unsolved = BlindSolve.objects.filter(
+        Q(seat=None) | Q(seat__ended_at__isnull=False),
+        state=BlindSolve.State.SOLVING,
+        package__as_latest__isnull=False,
+    )
+    no_solver = Q(stage=Stage.QC, pk__in=unsolved.values("package__task"))
+    return (no_member | no_solver) & ~Q(stage__in=CLOSED)

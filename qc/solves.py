@@ -90,7 +90,7 @@ def cancel(solve: BlindSolve, *, by: User) -> None:
     solve.state = State.CANCELLED
     solve.save(update_fields=["state"])
     held = task.seats.open().filter(pk=solve.seat_id or 0)
-    seats.tell_released(task, held)
+    seats.call_off(task, held, "The committee has cancelled this blind solve.")
     seats.end(held)
     record(task, "cancelled a blind solve", by=by)
     gate.advance(task)

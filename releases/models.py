@@ -103,6 +103,12 @@ class Release(Immutable):
         return reverse("releases:release", args=[self.number])
 
     @property
+    def credits(self) -> list[str]:
+        """The authors of its tasks who ask to be named, read live as a listing's are."""
+        authors = User.objects.filter(pk__in=self.listings.shown().values("authors"))
+        return [author.name for author in authors.filter(wants_credit=True)]
+
+    @property
     def bundle(self) -> "Bundle | None":
         """None between a takedown and the end of the job that writes the bundle again."""
         removed = self.listings.exclude(takedown=None).count()

@@ -8,6 +8,7 @@ from core.errors import Invalid, Refused
 from experts.models import User
 from experts.services import notify
 from review.models import Change, Round
+from review.rounds import settle
 from workflow.access import Access
 from workflow.history import record
 from workflow.lifecycle import lock
@@ -65,5 +66,6 @@ def respond(task: Task, *, by: User, text: str) -> None:
     round_.save(update_fields=["response"])
     record(task, "responded to the reviews", by=by, link=round_.get_absolute_url())
     if round_.is_open:
+        settle(round_)
         seated = round_.seats(Seat.Kind.CHAIR) | round_.seats(Seat.Kind.REVIEWER)
         notify(User.objects.filter(pk__in=seated.values("user")), "review/responded", task=task)

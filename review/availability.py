@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from experts.models import User
 from review.models import Absence, ReviewerProfile, ReviewPolicy
+from workflow.models import Seat
 
 
 def panel() -> QuerySet[User]:
@@ -34,3 +35,13 @@ def away(policy: ReviewPolicy) -> set[int]:
     for absence in Absence.objects.filter(first_day__lte=days[-1], last_day__gte=today):
         missed[absence.user_id] |= {d for d in days if absence.first_day <= d <= absence.last_day}
     return {user for user, lost in missed.items() if today in lost or 2 * len(lost) > len(days)}
+
+
+def absence_from(seat: Seat) -> Absence | None:
+    """The first that takes days from an open seat, between today and when it is due."""
+    if seat.user is None or seat.ended_at:
+        return None
+    today = timezone.localdate()
+    until = max(today, timezone.localdate(seat.due_at)) if seat.due_at else today
+    ahead = (each for each in seat.user.absences.all() if each.last_day >= today)
+    return next((each for each in ahead if each.first_day <= until), None)

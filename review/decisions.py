@@ -12,7 +12,7 @@ from engine.hashing import hash_json
 from experts.models import User
 from experts.services import notify
 from review.models import Change, Decision, Preview, Round, Verdict
-from review.rounds import lock_round
+from review.rounds import lock_round, settle
 from review.visibility import Standing, chaired_rounds
 from workflow.access import ANONYMOUS, Access, require_independent
 from workflow.history import record
@@ -108,7 +108,7 @@ def ask_for_response(task: Task, *, by: User, seen: Seen) -> None:
     if reason := why_not_ready(round_, short_handed=True):
         raise Refused(reason)
     round_.shared_at = timezone.now()
-    round_.save(update_fields=["shared_at"])
+    settle(round_)
     text = "asked the authors to respond to the reviews"
     record(round_.task, text, by=by, actor_kind=Kind.CHAIR, link=round_.get_absolute_url())
     notify(task.authors, "review/respond", task=task)

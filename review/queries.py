@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -111,12 +111,14 @@ class RoundView:
     def seats(self) -> list[Seat]:
         if not (self.standing.chairs and self.standing.reads_committee):
             return []
-        return [
+        seats = [
             seat
             for kind in (Kind.CHAIR, Kind.REVIEWER)
             for seat in self.standing.access.all_seats
             if (seat.kind, seat.round) == (kind, self.round.number) and seat.is_counted
         ]
+        prefetch_related_objects([s.user for s in seats if s.user and not s.ended_at], "absences")
+        return seats
 
     @property
     def may_review(self) -> bool:

@@ -37,8 +37,9 @@ def lock_round(task: Task, seen: Seen | None = None) -> Round:
 
 
 def reseat(task: Task) -> None:
-    settle(lock_round(task))
-    enqueue("review.assign", task_id=task.pk)
+    if task.stage == Stage.REVIEW:
+        settle(lock_round(task))
+        enqueue("review.assign", task_id=task.pk)
 
 
 def settle(round_: Round) -> None:
@@ -51,6 +52,9 @@ def settle(round_: Round) -> None:
     chair = round_.seats(Kind.CHAIR).filter(ended_at=None).first()
     if chair and chairs_turn != bool(chair.waiting_since):
         _pass_turn(chair, chairs_turn)
+    authors = round_.task.seats.open().filter(kind=Kind.AUTHOR)
+    if round_.shared_at and round_.is_open:
+        authors.update(waiting_since=None if round_.response else round_.shared_at)
 
     if chair is None or len(votes) + awaited < round_.quorum:
         round_.state = Round.State.UNSEATED
@@ -63,7 +67,8 @@ def settle(round_: Round) -> None:
     round_.is_split = len(sides) > 1 or round_.spread >= WIDE_SPREAD
     subfield = round_.task.subfield_id
     round_.lacks_expertise = bool(subfield) and not reviewers.filter(user__subfields=subfield)
-    due = round_.task.seats.waiting().exclude(due_at=None).values_list("due_at", flat=True)
+    judges = round_.task.seats.waiting().filter(kind__in=[Kind.REVIEWER, Kind.CHAIR])
+    due = judges.exclude(due_at=None).values_list("due_at", flat=True)
     round_.due_at = due.order_by("due_at").first()
     round_.save()
 

@@ -74,7 +74,8 @@ def _texts(access: Access, number: int) -> dict[str, str]:
     if access.sees_authors:
         texts["Sources, licences and permissions"] = spec.rights_note
     for variant in variants:
-        lines = [f"{name}: {value}\n" for name, value in sorted(variant.values.items())]
+        values = queries.values_of(access, spec, variant)
+        lines = [f"{name}: {value}\n" for name, value in sorted(values.items())]
         texts[f"Values for {variant.name}"] = "".join(lines)
     return texts
 

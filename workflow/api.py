@@ -30,9 +30,13 @@ class FileSerializer(serializers.Serializer[Any]):
 
 
 class RevisionVariantSerializer(ModelOutput[RevisionVariant]):
-    shows = ["name", "values"]
+    shows = ["name"]
     id = serializers.IntegerField(source="variant_id")
+    values = serializers.SerializerMethodField()
     files = serializers.SerializerMethodField()
+
+    def get_values(self, variant: RevisionVariant) -> dict[str, str]:
+        return queries.values_of(self.context["access"], variant.revision, variant)
 
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, variant: RevisionVariant) -> list[dict[str, Any]]:
@@ -41,12 +45,13 @@ class RevisionVariantSerializer(ModelOutput[RevisionVariant]):
 
 
 class RevisionSerializer(ModelOutput[Revision]):
-    """`evaluation`, `grader_spec` and `note` are empty for those who may not see them."""
+    """`evaluation`, `grader_spec` and the notes are empty for those who may not see them."""
 
     shows = ["number", "hash", "title", *PARTS, "grader_spec", "subfield", "occupations", "hours"]
-    shows += ["note", "created_at"]
+    shows += ["note", "terms", "created_at"]
     variants = RevisionVariantSerializer(many=True)
     rights = serializers.CharField(source="stated.rights")
+    rights_note = serializers.CharField(source="stated.rights_note")
     no_personal_data = serializers.BooleanField(source="stated.no_personal_data")
 
     def get_fields(self) -> dict[str, Any]:
@@ -58,6 +63,8 @@ class RevisionSerializer(ModelOutput[Revision]):
         if not self.context["access"].sees_hidden:
             data |= {"evaluation": "", "grader_spec": {}, "note": ""}
             data |= {note.name: "" for note in revision.note_fields()}
+        if not self.context["access"].sees_authors:
+            data["rights_note"] = ""
         return data
 
 

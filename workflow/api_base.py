@@ -27,6 +27,10 @@ class TaskDetailSerializer(TaskSerializer):
     authors = serializers.SerializerMethodField()
     whose_turn = serializers.SerializerMethodField()
     blockers = serializers.SerializerMethodField()
+    brief = serializers.SerializerMethodField(help_text="A commission's, for authors and admins.")
+
+    def get_brief(self, task: Task) -> str:
+        return entry.note if (entry := queries.brief(self.context["access"])) else ""
 
     def get_authors(self, task: Task) -> list[str]:
         return [a.name for a in task.authors] if self.context["access"].sees_authors else []

@@ -102,5 +102,5 @@ def lift(conflict: Conflict, *, by: User) -> None:
 
 
 def _reseat(task: Task) -> None:
-    if reseat := import_string(settings.RESEAT).get(task.stage):
+    for reseat in import_string(settings.RESEAT):
         reseat(task)

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from engine.specs.source import placeholders
+from experts import terms
+from experts.models import Application, User
+from taxonomy.models import Subfield
 from workflow.drafts import draft_variants
 from workflow.models import PARTS, Spec, Task, VariantFile
 
@@ -16,10 +20,11 @@ PROMPT_PARTS = ("title", "description", "inputs", "software", "deliverable")
 
 @dataclass(frozen=True)
 class Need:
-    """`about` is the draft's field to change, or "files"."""
+    """`about` is the draft's field to change, or "files". `url` is set where that is no help."""
 
     about: str
     message: str
+    url: str = ""
 
 
 def needs_of(task: Task) -> list[Need]:
@@ -62,13 +67,27 @@ def _of_details(task: Task) -> Iterator[Need]:
     if draft.subfield is None or not draft.subfield.current:
         yield Need("subfield", "Choose a subfield.")
     elif authors and not any(author.is_vetted_for(draft.subfield) for author in authors):
-        yield Need("subfield", f"An admin has yet to vet an author for {draft.subfield}.")
+        yield _of_vetting(authors, draft.subfield)
     if not draft.occupations.exists():
         yield Need("occupations", "Choose at least one occupation.")
     if not draft.rights:
         yield Need("rights", "State your right to publish this work.")
     if not draft.no_personal_data:
         yield Need("no_personal_data", "Confirm that the task holds no personal data.")
+    if late := terms.yet_to_accept(authors):
+        who = f" Still to do so: {', '.join(map(str, late))}." if len(authors) > 1 else ""
+        url = reverse(
+            "experts:terms", query={"next": reverse("submissions:submit", args=[task.pk])}
+        )
+        yield Need("terms", f"Accept the contributor terms.{who}", url)
+
+
+def _of_vetting(authors: list[User], subfield: Subfield) -> Need:
+    if subfield.applications.filter(user__in=authors, state=Application.State.WAITING).exists():
+        message = f"An admin has yet to answer the request to be vetted for {subfield}."
+        return Need("subfield", message, reverse("experts:profile"))
+    url = reverse("experts:apply", query={"subfield": subfield.pk})
+    return Need("subfield", f"Ask to be vetted for {subfield}, or choose another subfield.", url)
 
 
 def listed(items: list[str], form: str = "“{}”", most: int = 3) -> str:

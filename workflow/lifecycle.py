@@ -68,6 +68,8 @@ def move(task: Task, to: Stage, text: str, *, by: User | None, **entry: Any) -> 
 def enter(task: Task, to: Stage, text: str, *, by: User | None, **entry: Any) -> Entry:
     """`move` without the table. Only an import, which starts a task midway, calls this itself."""
     written = record(task, text, by=by, from_stage=task.stage, to_stage=to, **entry)
+    others = task.seats.exclude(user=by) if by else task.seats.all()
+    seats.call_off(task, others, f"The task is now “{Stage(to).label}”.")
     if to == Stage.QUARANTINED:
         seats.pause(task)
     else:

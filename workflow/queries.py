@@ -12,10 +12,12 @@ from django.utils.module_loading import import_string
 from core import blobs
 from core.models import Blob
 from experts.forms import SubfieldField
-from experts.models import UNVETTED, User
+from experts.models import User
 from workflow.access import Access, blind_tasks, judgeable_tasks, visible_tasks
+from workflow.draft_needs import placeholders_of
 from workflow.drafts import draft_variants
-from workflow.models import Revision, RevisionVariant, Seat, Stage, Task, Variant
+from workflow.history import moves
+from workflow.models import Entry, Revision, RevisionVariant, Seat, Spec, Stage, Task, Variant
 from workflow.models.task import GATES
 from workflow.revisions import missing
 from workflow.search import matching
@@ -79,7 +81,9 @@ def awaits_vetting(task: Task) -> bool:
     """Whether a draft still stands at gate 1: it has authors, and none is vetted for anything."""
     if task.stage != Stage.DRAFT:
         return False
-    return task.authors.exists() and not task.authors.exclude(UNVETTED).exists()
+    return (
+        task.authors.exists() and not task.authors.exclude(pk__in=User.objects.unvetted()).exists()
+    )
 
 
 def gate_of(task: Task) -> int:
@@ -113,6 +117,28 @@ def variants_of(access: Access, number: int) -> list[Variant] | list[RevisionVar
     if revision is None:
         raise Http404
     return list(revision.variants.all())
+
+
+def values_of(access: Access, spec: Spec, variant: Variant | RevisionVariant) -> dict[str, str]:
+    """A value that the text does not use may be an answer, from a spare column of the table."""
+    if access.sees_hidden:
+        return variant.values
+    used = placeholders_of(spec)
+    return {name: value for name, value in variant.values.items() if name in used}
+
+
+def request_to_authors(access: Access) -> Entry | None:
+    """What they are to work from: a commission's brief, or why a later gate sent the task back."""
+    task = access.task
+    if task.stage == Stage.CHANGES and task.accepted_id and access.sees_hidden:
+        return moves(task).last()
+    return brief(access) if task.stage == Stage.DRAFT else None
+
+
+def brief(access: Access) -> Entry | None:
+    if access.task.origin != Task.Origin.COMMISSIONED or not access.sees_draft:
+        return None
+    return access.history().filter(audience=Entry.Audience.AUTHORS).first()
 
 
 def number_of(spec: Any) -> int:

@@ -7,7 +7,8 @@ from django.utils.text import slugify
 
 from core.errors import Refused, Stale
 from engine.hashing import hash_json
-from experts.models import User
+from experts import terms
+from experts.models import Terms, User
 from workflow.access import Access
 from workflow.draft_needs import needs_of
 from workflow.drafts import draft_variants, list_as
@@ -61,6 +62,8 @@ def submit(task: Task, *, by: User, seen: Seen, note: str = "", draft: str = "")
     Access(task, by).require_editor()
     if not task.is_editable:
         raise Refused(f"This task is “{task.get_stage_display()}”, so there is nothing to submit.")
+    # Read before the needs, so that a version published meanwhile is never taken as accepted.
+    agreed = terms.current() if task.authors.exists() else None
     if needs := missing(task):
         raise Refused(f"The draft is not ready. {' '.join(needs)}")
     current = draft_hash(task)
@@ -69,7 +72,7 @@ def submit(task: Task, *, by: User, seen: Seen, note: str = "", draft: str = "")
     if task.revision and task.revision.hash == current and not note:
         raise Refused(f"Nothing has changed since {task.revision}. Edit it, or add a note on why.")
     stage = next_stage(task)
-    revision = freeze(task, by=by, note=note)
+    revision = freeze(task, by=by, note=note, agreed=agreed)
     if stage == Stage.REVIEW:
         task.accepted = None
     move(task, stage, f"submitted {revision}", by=by, note=note)
@@ -79,13 +82,14 @@ def submit(task: Task, *, by: User, seen: Seen, note: str = "", draft: str = "")
     return revision
 
 
-def freeze(task: Task, *, by: User | None, note: str = "") -> Revision:
+def freeze(task: Task, *, by: User | None, note: str = "", agreed: Terms | None = None) -> Revision:
     """Make a locked task's draft its current revision."""
     revision = task.revisions.create(
         number=task.revision_number + 1,
         hash=draft_hash(task),
         note=note,
         submitted_by=by,
+        terms=agreed,
         **task.draft.own_fields(),
     )
     for name, keys in task.draft.own_sets().items():

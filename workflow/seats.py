@@ -38,6 +38,8 @@ class Turn:
             action = "Claim it"
         elif seat.kind == Kind.AUTHOR and seat.task.stage == Stage.CHANGES:
             action = "Make the requested changes"
+        elif seat.kind == Kind.AUTHOR and seat.task.stage == Stage.REVIEW:
+            action, route = "Respond to the reviews", TURNS[Kind.REVIEWER][1]
         elif seat.kind == Kind.ENGINEER and seat.round > 1:
             action = "Update the package"
         elif seat.kind == Kind.QC and seat.task.stage != Stage.QC:
@@ -109,6 +111,13 @@ def tell_released(task: Task, seats: QuerySet[Seat]) -> None:
     notify(User.objects.filter(pk__in=seats.values("user")), "released", task=task)
 
 
+def call_off(task: Task, seats: QuerySet[Seat], why: str) -> None:
+    """Tell those at work on seats that are about to end, by mail and in their inbox."""
+    at_work = seats.waiting().exclude(kind=Kind.AUTHOR).exclude(user=None)
+    notify(User.objects.filter(pk__in=at_work.values("user")), "called_off", task=task, why=why)
+    at_work.update(called_off=True)
+
+
 def seal(task: Task) -> None:
     """The task leaves a gate: every seat there ends, and what was done from it stands."""
     end(judges := task.seats.exclude(kind=Kind.AUTHOR))
@@ -128,7 +137,7 @@ def resume(task: Task, *, lost: timedelta) -> None:
     taken = paused.exclude(user=None)
     revoke(taken.exclude(user__in=fit) | taken.filter(kind=Kind.ENGINEER, user__is_engineer=False))
     resumed = Seat.objects.filter(pk__in=list(paused.values_list("pk", flat=True)))
-    resumed.update(paused=False, ended_at=None, due_at=F("due_at") + lost)
+    resumed.update(paused=False, called_off=False, ended_at=None, due_at=F("due_at") + lost)
     for seat in resumed.exclude(kind=Kind.CHAIR):
         call(seat)
 

@@ -32,6 +32,7 @@ class PublicTaskSerializer(ModelOutput[Listing]):
 
 
 class PublicTaskDetailSerializer(PublicTaskSerializer):
+    licence = serializers.CharField(source="revision.terms.licence", default="")
     files = serializers.SerializerMethodField()
 
     @extend_schema_field(ReleaseFileSerializer(many=True))
@@ -71,6 +72,7 @@ class ReleaseChangesSerializer(serializers.Serializer[Any]):
 
 
 class ReleaseDetailSerializer(ReleaseSerializer):
+    credits = serializers.ListField(child=serializers.CharField())
     changes = serializers.SerializerMethodField()
 
     @extend_schema_field(ReleaseChangesSerializer)

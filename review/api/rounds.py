@@ -1,11 +1,13 @@
 """Reading a task's review."""
 
+from datetime import date
 from typing import Any
 
 from rest_framework import generics, serializers
 
 from core.outputs import DataOutput, ModelOutput
 from review import queries
+from review.availability import absence_from
 from review.models import Advice, Change, Decision, Thread
 from workflow.api_base import TaskApiView
 from workflow.models import Seat
@@ -44,6 +46,10 @@ class AdviceSerializer(ModelOutput[Advice]):
 class CommitteeSeatSerializer(ModelOutput[Seat]):
     shows = ["id", "kind", "user", "due_at", "ended_at"]
     name = serializers.CharField(source="user.name")
+    away_until = serializers.SerializerMethodField(help_text="If they are away before it is due.")
+
+    def get_away_until(self, seat: Seat) -> date | None:
+        return absence.last_day if (absence := absence_from(seat)) else None
 
 
 class RoundSerializer(serializers.Serializer[Any]):

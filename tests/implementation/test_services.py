@@ -36,7 +36,7 @@ def test_a_sound_package_passes_and_goes_to_qc():
     assert (fresh(task).stage, task.handovers.get().package) == ("qc", run.package)
 
 
-def test_marks_for_an_empty_output_stop_the_gate_and_the_gap_carries_the_log():
+def test_marks_for_an_empty_output_stop_the_gate_and_the_gap_carries_the_findings():
     task = packaged_task()
     add_package(task, lenient=True)
 
@@ -51,7 +51,8 @@ def test_marks_for_an_empty_output_stop_the_gate_and_the_gap_carries_the_log():
         "changes",
         run.get_absolute_url(),
     )
-    assert run.job.log_text().splitlines()[-1][:300] in entry.note
+    assert "The last run found:\n\n- Marks without work" in entry.note
+    assert entry.note.count("\n") == 3 + len(run.report.blocking)
 
 
 def test_a_pass_counts_only_for_the_content_that_was_run():

@@ -9,7 +9,7 @@ from tests.factories import person
 
 pytestmark = pytest.mark.django_db
 
-QUERIES = {"review_dashboard": 7, "task_list": 6, "search": 6, "review_page": 14, "overview": 9}
+QUERIES = {"review_dashboard": 7, "task_list": 6, "search": 6, "review_page": 15, "overview": 13}
 
 
 def count_queries(client, url):

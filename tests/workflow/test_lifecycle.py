@@ -48,7 +48,7 @@ def test_the_hash_is_of_the_content_alone():
 def test_an_expert_submits_only_where_they_are_vetted():
     task = draft_task(subfield=Subfield.objects.get(pk="1.10"))
 
-    with pytest.raises(Refused, match="vet an author for Urban & Spatial Planning"):
+    with pytest.raises(Refused, match="be vetted for Urban & Spatial Planning"):
         submit(task)
 
 

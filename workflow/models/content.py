@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from core.models import Blob, Dated, Immutable, InOrder
 from engine.hashing import hash_json
-from experts.models import User
+from experts.models import Terms, User
 from taxonomy.models import Occupation, Subfield
 from workflow.models.task import Task
 
@@ -135,6 +135,8 @@ class Revision(Dated, Immutable, Spec):
     hash = models.CharField(max_length=64)
     note = models.TextField("what changed", blank=True)
     submitted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # The version that its authors had accepted. None before there were any, and for an import.
+    terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["task_id", "number"]

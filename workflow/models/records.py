@@ -57,6 +57,8 @@ class Seat(Dated):
     sealed = models.BooleanField(default=False)
     # A quarantine ended it, and lifting that opens it again.
     paused = models.BooleanField(default=False)
+    # Someone else's act ended it while it was this person's turn.
+    called_off = models.BooleanField(default=False)
 
     objects = SeatQuerySet.as_manager()
 

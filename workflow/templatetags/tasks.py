@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from django import template
@@ -9,7 +10,7 @@ from django.utils.module_loading import import_string
 from experts.models import User
 from workflow import queries
 from workflow.access import Access
-from workflow.models import Seat, Spec
+from workflow.models import Entry, Seat, Spec
 from workflow.seats import Turn
 
 register = template.Library()
@@ -66,10 +67,23 @@ def task_spec(access: Access, spec: Spec) -> dict[str, Any]:
     """The five parts and their files, as far as this person may see them."""
     number = queries.number_of(spec)
     variants = queries.variants_of(access, number)
+    values = {variant.name: queries.values_of(access, spec, variant) for variant in variants}
     return {
         "access": access,
         "spec": spec,
         "number": number,
         "files": queries.files_by_folder(access, variants),
         "many": len(variants) > 1,
+        "value_names": (names := list(dict.fromkeys(chain(*values.values())))),
+        "values": {name: [own.get(each, "") for each in names] for name, own in values.items()},
     }
+
+
+@register.inclusion_tag("workflow/_request.html")
+def task_request(access: Access) -> dict[str, Any]:
+    return {"access": access, "entry": queries.request_to_authors(access)}
+
+
+@register.simple_tag
+def brief_of(access: Access) -> Entry | None:
+    return queries.brief(access)

@@ -10,6 +10,7 @@ def plant(world):
 def routes(world):
     return {
         "home": call(),
+        "api_errands": call(),
         "admin": call(),
         "demo": call(),
         "setup": call("token"),

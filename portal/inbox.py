@@ -1,0 +1,105 @@
+"""What waits for a person besides their seats, and what they need no longer do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.urls import reverse
+from django.utils import timezone
+
+from core.models import Job
+from experts import queries as experts
+from experts import terms
+from experts.models import Role, User
+from qc.queries import unattended
+from review.models import Absence, Round
+from workflow.access import judgeable_tasks, kinds_open_to, visible_tasks
+from workflow.models import Conflict, Seat
+from workflow.queries import own_tasks
+
+SHOWN = 25
+CALLED_OFF_FOR = timedelta(days=14)
+EMPTY = {
+    "review": "A review seat is empty",
+    "implementation": "No engineer may claim it",
+    "qc": "A QC seat is empty",
+}
+
+
+@dataclass(frozen=True)
+class Errand:
+    title: str
+    why: str
+    action: str
+    url: str
+
+
+def errands(user: User) -> list[Errand]:
+    return [*_of_terms(user), *_of_people(user), *_of_absences(user), *_of_empty_seats(user)]
+
+
+def called_off(user: User) -> QuerySet[Seat]:
+    recent = user.seats.held().filter(called_off=True, ended_at__gt=timezone.now() - CALLED_OFF_FOR)
+    recent = recent.exclude(task__in=user.seats.open().values("task"))
+    found = recent.filter(task__in=visible_tasks(user)).select_related("task")
+    return found.order_by("-ended_at")[:SHOWN]
+
+
+def _of_terms(user: User) -> Iterator[Errand]:
+    current = terms.current() if user.is_expert else None
+    if current and terms.yet_to_accept([user]) and any(t.is_editable for t in own_tasks(user)):
+        why = f"No task of yours can be submitted until you accept {current}"
+        yield Errand("Contributor terms", why, "Read the terms", reverse("experts:terms"))
+
+
+def _of_people(user: User) -> Iterator[Errand]:
+    for expert in experts.awaiting_vetting(user)[:SHOWN]:
+        url = reverse("experts:vet", args=[expert.pk])
+        yield Errand(expert.name, "Joined, and cannot submit until vetted", "Vet this expert", url)
+    for each in experts.applications(user, "waiting")[:SHOWN]:
+        why = f"Asks to be vetted for {'; '.join(map(str, each.subfields.all()))}"
+        yield Errand(each.name, why, "Read the application", each.get_absolute_url())
+    unsent = experts.open_invitations().filter(invited_by=user, mail__state=Job.State.FAILED)
+    for invitation in unsent[:SHOWN]:
+        approved = experts.applications(user, "approved").filter(email=invitation.email).last()
+        if approved or user.is_admin:
+            url = approved.get_absolute_url() if approved else reverse("experts:invitations")
+            yield Errand(invitation.email, "Their invitation was not sent", "Get the link", url)
+
+
+def _of_absences(user: User) -> Iterator[Errand]:
+    if Seat.Kind.CHAIR not in kinds_open_to(user):
+        return
+    today, chaired = timezone.localdate(), user.seats.open().filter(kind=Seat.Kind.CHAIR)
+    away = Absence.objects.filter(first_day__lte=today, last_day__gte=today).values("user")
+    stalled = Seat.objects.waiting().filter(kind=Seat.Kind.REVIEWER, user__in=away)
+    found = chaired.filter(task__in=stalled.values("task")).values_list("task", "task__title")
+    for pk, title in found[:SHOWN]:
+        url = reverse("review:task", args=[pk], fragment="seats")
+        yield Errand(title, "A reviewer is away", "See the seats", url)
+
+
+def _of_empty_seats(user: User) -> Iterator[Errand]:
+    if not user.is_admin:
+        return
+    unseated = Round.objects.open().filter(state=Round.State.UNSEATED).values("task")
+    built = user.seats.filter(kind=Seat.Kind.ENGINEER).values("task")
+    gate = Case(
+        When(pk__in=unseated, then=Value("review")),
+        When(_unclaimable(), then=Value("implementation")),
+        When(unattended() & ~Q(pk__in=built), then=Value("qc")),
+        default=Value(""),
+    )
+    stuck = judgeable_tasks(user).annotate(app=gate).exclude(app="").order_by("moved_at")
+    for pk, title, app in stuck.values_list("pk", "title", "app")[:SHOWN]:
+        yield Errand(title, EMPTY[app], "See the seats", reverse(f"{app}:task", args=[pk]))
+
+
+def _unclaimable() -> Q:
+    pair = {"task": OuterRef(OuterRef("pk")), "user": OuterRef("pk")}
+    able = User.objects.with_role(Role.ENGINEER).filter(
+        ~Exists(Seat.objects.filter(kind=Seat.Kind.AUTHOR, **pair)),
+        ~Exists(Conflict.objects.filter(**pair)),
+    )
+    return Q(pk__in=Seat.objects.open().filter(user=None).values("task")) & Q(~Exists(able))
