@@ -13,7 +13,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from typing import IO, Any, cast
 
 from engine.capped import Cap
 from engine.errors import Invalid
+from engine.shapes import zips
 
 Files = Mapping[str, bytes | Path]
 Content = Path | bytes | Callable[[], IO[bytes]]
@@ -163,19 +164,14 @@ def _zip64_count(file: IO[bytes]) -> int:
 
 
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
-    for entry in archive.infolist():
-        name = entry.filename
-        if not entry.flag_bits & 0x800:
-            # macOS and Info-ZIP write UTF-8 names without setting the flag that says so.
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
+    for name, entry in zips.named(archive):
         if entry.flag_bits & 0x1:
             raise Invalid(f"{name!r} needs a password. Make the archive without one.")
         kind = stat.S_IFMT(entry.external_attr >> 16)
         if kind not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise not_a_file(name, is_link=kind == stat.S_IFLNK)
         is_folder = kind == stat.S_IFDIR or name.endswith(("/", "\\"))
-        yield _Member(name, entry.file_size, is_folder, partial(archive.open, entry))
+        yield _Member(name, entry.file_size, is_folder, partial(zips.opened, archive, entry))
 
 
 class _TarHeader(tarfile.TarInfo):

@@ -9,7 +9,7 @@ from typing import Any
 
 from engine.errors import Invalid
 from engine.package import TASK_ID, Package
-from engine.shapes.decoding import storable_json
+from engine.shapes.decoding import decode, storable_json
 
 TIER_LISTS = "selected_tasks/full"
 OUR_VARIANT_LIST = "selected_tasks/variants.json"
@@ -76,11 +76,7 @@ def read_lists(root: Path) -> Lists:
 
 
 def _read_list(path: Path, root: Path) -> str:
-    data = path.read_bytes()
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeError:
-        raise Invalid(f"{path.relative_to(root)} is not UTF-8 text.") from None
+    return decode(path.read_bytes(), str(path.relative_to(root)))
 
 
 def read_card(package: Package, lists: Lists) -> Card:

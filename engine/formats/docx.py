@@ -9,6 +9,7 @@ from engine.shapes import Passage
 from engine.shapes.documents import Block, Document
 from engine.shapes.editable import Editable, Grid, Named
 from engine.shapes.folders import ZIP_MAGIC, open_zip, unzipped, zipped
+from engine.shapes.values import HYPHENS
 
 NAME = "a DOCX file"
 SUFFIXES = ("docx",)
@@ -32,6 +33,7 @@ def recognises(data: bytes) -> bool:
 def read(data: bytes, name: str) -> Document:
     import docx
     from docx.oxml import parse_xml
+    from docx.oxml.ns import qn
 
     with open_zip(data) as archive:
         margins = [
@@ -39,9 +41,12 @@ def read(data: bytes, name: str) -> Document:
         ]
     paper = docx.Document(io.BytesIO(data))
     body = paper.element.body
-    notes = (note for part in margins for note in part.iterfind(".//{*}p"))
+    paragraphs = (each for part in margins for each in part.iterfind(f".//{qn('w:p')}"))
+    notes = [each for each in paragraphs if not each.xpath("ancestor::w:p")]
     blocks = [*_blocks(paper), *(Block(text) for note in notes if (text := _seen(note)))]
-    unseen = " ".join(run.text for run in body.xpath(f".//w:r[{UNSEEN}]"))
+    unseen = " ".join(
+        run.text for part in [body, *notes] for run in part.xpath(f".//w:r[{UNSEEN}]")
+    )
     return Document(blocks, [Passage(unseen, concealment="hidden text")])
 
 
@@ -93,7 +98,8 @@ def _cell_texts(cell: Any) -> Iterator[str]:
 
 
 def _seen(paragraph: Any) -> str:
-    return "".join(run.text for run in paragraph.xpath(f"{RUNS}[not({UNSEEN})]")).strip()
+    runs = paragraph.xpath(f"{RUNS}[not({UNSEEN})]")
+    return "".join(run.text for run in runs).translate(HYPHENS).strip()
 
 
 def _marker(paragraph: Any) -> str:

@@ -16,10 +16,12 @@ def read(data: bytes, name: str) -> Mesh:
     import numpy as np
     import trimesh
 
+    kind, count = _kind(data), int.from_bytes(data[80:84], "little")
+    if kind == "stl" and count:
+        # Some programs pad a binary file. In a text file, the count is far beyond its end.
+        data = data[: 84 + 50 * count]
     with np.errstate(all="ignore"):
-        scene = trimesh.load_scene(
-            io.BytesIO(data), _kind(data), process=False, skip_materials=True
-        )
+        scene = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True)
     parts: list[Any] = list(scene.geometry.values())
     surfaces = [part.triangles for part in parts if len(getattr(part, "faces", ()))]
     triangles = np.concatenate([np.empty((0, 3, 3)), *surfaces])

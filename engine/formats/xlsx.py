@@ -3,6 +3,8 @@
 import io
 import re
 from collections.abc import Iterator
+from datetime import timedelta
+from itertools import product
 from typing import Any
 
 from engine.errors import CannotGrade, Invalid
@@ -23,6 +25,10 @@ SHEET_PART = re.compile(r"xl/(?:worksheets/)?[^/]*sheet[^/]*\.xml")
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</)')
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 NO_RESULT = re.compile(rb"(?:</(?:\w+:)?f>|<f [^>]*/>)(?:<v ?/>|<v></v>)?</(?:\w+:)?c>")
+ARRAY = re.compile(rb'<f (?=[^<>]*t="array")[^<>]*ref="([A-Z]+\d+):([A-Z]+\d+)"')
+SAVED_VALUE = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*><v>[^<]*</v></c>')
+# XlsxWriter saves a 0 for each result that it is not given, and says so in one of these ways.
+NOT_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"|calcOnSave="(?:0|false)"')
 ERRORS = {"Div": "#DIV/0!", "Na": "#N/A", "Name": UNCALCULATED, "NImpl": UNCALCULATED}
 SECONDS = 60
 MAX_COLUMNS = 16_384
@@ -39,6 +45,11 @@ class Calculator:
         with open_zip(data) as archive:
             if re.search(rb'iterate="(?:1|true)"', archive.read("xl/workbook.xml")):
                 settings.cycle_detection, settings.cycle_policy = "runtime", "iterate"
+            parts = filter(SHEET_PART.fullmatch, archive.namelist())
+            arrays = [part for part in parts if b't="array"' in archive.read(part)]
+        if arrays:
+            files = unzipped(data)
+            data = zipped(files | {part: _without_spills(files[part]) for part in arrays})
         config = formualizer.WorkbookConfig(eval_config=settings)
         self.book = formualizer.Workbook.from_bytes(data, config=config)
         self.calculate()
@@ -49,8 +60,11 @@ class Calculator:
         except Exception as error:
             raise CannotGrade(f"A workbook's formulas could not be worked out: {error}") from None
 
-    def text(self, sheet: str, row: int, column: int) -> str:
+    def text(self, sheet: str, row: int, column: int, in_days: bool = True) -> str:
+        """`in_days` gives a duration as the number that formulas use."""
         value = self.book.get_value(sheet, row, column + 1)
+        if in_days and isinstance(value, timedelta):
+            value /= timedelta(days=1)
         if isinstance(value, dict):
             return ERRORS.get(value["kind"], f"#{value['kind'].upper()}!")
         return trimmed(cell_text(value))
@@ -76,8 +90,7 @@ def read_live(data: bytes, name: str, *, always: bool = True) -> tuple[Sheets, C
 
     with open_zip(data) as archive:
         parts = [archive.read(part) for part in filter(SHEET_PART.fullmatch, archive.namelist())]
-        # XlsxWriter saves a 0 for each result, and asks for them all to be worked out on opening.
-        is_stale = b"fullCalcOnLoad" in archive.read("xl/workbook.xml")
+        is_stale = bool(NOT_CALCULATED.search(archive.read("xl/workbook.xml")))
     height, width = _extent(parts)
     is_stale = is_stale or always or any(map(NO_RESULT.search, parts))
     calculator = Calculator(data) if is_stale and any(map(FORMULA.search, parts)) else None
@@ -88,12 +101,13 @@ def read_live(data: bytes, name: str, *, always: bool = True) -> tuple[Sheets, C
             continue
         if calculator:
             grid = [
-                [calculator.text(sheet.name, row, column) for column in range(width)]
+                [calculator.text(sheet.name, row, column, always) for column in range(width)]
                 for row in range(1, height + 1)
             ]
+            if not always and any(UNCALCULATED in cells for cells in grid):
+                _take_saved_results(grid, _saved_grid(book, sheet.name))
         else:
-            values = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            grid = [[trimmed(cell_text(value)) for value in row] for row in values]
+            grid = _saved_grid(book, sheet.name)
         rows = [(at, _shortened(cells)) for at, cells in enumerate(grid, start=1) if any(cells)]
         if sheet.visible == SheetVisibleEnum.Visible:
             sheets[sheet.name] = rows
@@ -126,6 +140,30 @@ def saved(book: Any) -> bytes:
     core = "docProps/core.xml"
     parts[core] = re.sub(rb"\d{4}-[\d-]+T[\d:]+Z", b"2000-01-01T00:00:00Z", parts[core])
     return zipped(parts)
+
+
+def _saved_grid(book: Any, title: str) -> list[list[str]]:
+    values = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+    return [[trimmed(cell_text(value)) for value in row] for row in values]
+
+
+def _take_saved_results(grid: list[list[str]], saved: list[list[str]]) -> None:
+    """For the formulas that cannot be worked out here, unless all that was saved is the 0."""
+    for cells, results in zip(grid, saved, strict=False):
+        for column, result in enumerate(results[: len(cells)]):
+            if cells[column] == UNCALCULATED and result not in ("", "0", "00:00:00"):
+                cells[column] = result
+
+
+def _without_spills(sheet: bytes) -> bytes:
+    """Less the values saved for the rest of each array formula, which would block its results."""
+    spilled: set[tuple[int, int]] = set()
+    for corners in ARRAY.findall(sheet):
+        (top, left), (bottom, right) = (position(corner.decode()) for corner in corners)
+        if len(spilled) + (bottom - top + 1) * (right - left + 1) > MAX_CELLS:
+            raise Invalid(f"Its array formulas fill more than {MAX_CELLS:,} cells.")
+        spilled.update(product(range(top, bottom + 1), range(left, right + 1)))
+    return SAVED_VALUE.sub(lambda c: b"" if position(c[1].decode()) in spilled else c[0], sheet)
 
 
 def _extent(parts: list[bytes]) -> tuple[int, int]:

@@ -1,10 +1,12 @@
 """Zip archives."""
 
-from engine.shapes.folders import ZIP_MAGIC, Folder, open_zip, unzipped, zipped
+from engine.shapes.folders import ZIP_MAGIC, Folder, open_zip, zipped
+from engine.shapes.zips import named, opened
 
 NAME = "a zip archive"
 SUFFIXES = ("zip", "kmz", "qgz", "mbz", "jar")
 SHAPE = Folder
+LIBRARIES = ("inflate64",)
 MAX_BYTES = 200 * 2**20
 
 
@@ -13,7 +15,16 @@ def recognises(data: bytes) -> bool:
 
 
 def read(data: bytes, name: str) -> Folder:
-    return Folder({n: held for n, held in unzipped(data).items() if not n.startswith("__MACOSX/")})
+    with open_zip(data) as archive:
+        # Windows PowerShell writes its paths with backslashes.
+        entries = {path.replace("\\", "/"): entry for path, entry in named(archive)}
+        return Folder(
+            {
+                path: opened(archive, entry).read()
+                for path, entry in entries.items()
+                if not path.endswith("/") and not path.startswith("__MACOSX/")
+            }
+        )
 
 
 def write(shape: Folder, like: bytes) -> bytes:

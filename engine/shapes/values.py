@@ -13,7 +13,8 @@ from engine.errors import Invalid
 PLAIN = re.compile(r"[-+]?(\d{1,320}\.?\d{0,320}|\.\d{1,320})(e[-+]?\d{1,3})?", re.I | re.A)
 GROUPED = re.compile(r"[1-9]\d{0,2}([,' ])(\d{2,3}\1)*\d{3}(\.\d*)?", re.A)
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-SIGNS = str.maketrans("−–’", "--'", "$€£¥₹")
+SIGNS = str.maketrans("−–\u2010’", "---'", "$€£¥₹")
+HYPHENS = str.maketrans("\u2010\u2011", "--", "\xad")
 SWAP_MARKS = str.maketrans(",.", ".,")
 SLASH_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4})\b(.*)", re.A)
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?", re.A)
@@ -25,7 +26,8 @@ WHOLE_DATE = re.compile(
     r"(?:[T ]\d\d?:[\d:.]+ ?(?:[AP]M|Z|[-+][\d:]+)?)?",
     re.A | re.I,
 )
-CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?")
+CLOCK = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
+DURATION = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d{1,9})?)", re.A)
 # Fractions pass through binary floats and spreadsheets, which keep 15 digits.
 FLOAT_NOISE = Decimal("1e-14")
 
@@ -112,10 +114,18 @@ def cell_text(value: Any) -> str:
         case date() | time():
             return value.isoformat()
         case timedelta():
-            return cell_text(value / timedelta(days=1))
+            # As a time of day is written, so that [mm]:ss and mm:ss read alike.
+            hours, rest = divmod(abs(value), timedelta(hours=1))
+            return f"{'-' * (value.days < 0)}{hours:02}{(DAY_ZERO + rest).time().isoformat()[2:]}"
         case bytes():
             return value.hex()
     return str(value)
+
+
+def seconds_of(text: str) -> float | None:
+    """Of a duration such as 1:15:30. With two parts, it could be hours or minutes."""
+    found = DURATION.fullmatch(text)
+    return int(found[1]) * 3600 + int(found[2]) * 60 + float(found[3]) if found else None
 
 
 def same_moment(one: str, other: str) -> bool:
@@ -159,6 +169,7 @@ def mismatch(got: Decimal, want: Decimal, tolerance: Tolerance) -> str:
 def folded(text: str, match_case: bool = False) -> str:
     """Text with the differences that nobody can see taken out, and letter case unless it counts."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = text if text.isascii() else text.translate(HYPHENS)
     return text if match_case else text.casefold()
 
 

@@ -1,13 +1,17 @@
 import io
+import random
 import stat
 import struct
 import tarfile
 import zipfile
+import zlib
 
+import inflate64
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine import formats
 from engine.archive import (
     MB,
     ArchiveLimits,
@@ -183,3 +187,50 @@ def test_a_written_zip_depends_only_on_names_and_content(tmp_path):
         (1980, 0o100644),
         (1980, 0o100755),
     ]
+
+
+def as_windows_packs(name, content, *, extra=b"", size=None):
+    """One file in Deflate64, under a name in bytes that nothing declares the code page of."""
+    deflater, entry = inflate64.Deflater(), zipfile.ZipInfo("x" * len(name))
+    packed, entry.extra = deflater.deflate(content) + deflater.flush(), extra
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(entry, packed)
+        entry.compress_type, entry.CRC, entry.file_size = (
+            9,
+            zlib.crc32(content),
+            size or len(content),
+        )
+    return file.getvalue().replace(entry.filename.encode(), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [
+        ("数据/销售.csv", "gbk"),
+        ("данные/Отчёт.docx", "cp866"),
+        ("データ.csv", "cp932"),
+        ("café.txt", "cp850"),
+        ("São João/Größe.txt", "cp850"),
+    ],
+)
+def test_windows_own_zips_unpack_with_their_names(name, page, tmp_path):
+    content = random.Random(0).randbytes(40_000) * 3  # Further apart than plain Deflate can see.
+    data = as_windows_packs(name.encode(page), content)
+
+    extract(io.BytesIO(data), tmp_path)
+
+    assert contents(tmp_path) == formats.read(data, "a.zip").files == {name: content}
+
+
+def test_a_name_that_is_also_given_in_unicode_is_not_guessed():
+    field = struct.pack("<BI", 1, zlib.crc32(local := "Ωμέγα.txt".encode("cp737")))
+    field += "Ωμέγα.txt".encode()
+    data = as_windows_packs(local, b"1", extra=struct.pack("<HH", 0x7075, len(field)) + field)
+
+    assert formats.read(data, "a.zip").files == {"Ωμέγα.txt": b"1"}
+
+
+@pytest.mark.parametrize("size", [10, 10**6])
+def test_deflate64_that_belies_its_size_is_damage(size, tmp_path):
+    with pytest.raises(Invalid, match="damaged"):
+        extract(io.BytesIO(as_windows_packs(b"a.bin", bytes(100_000), size=size)), tmp_path)

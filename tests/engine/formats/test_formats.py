@@ -5,7 +5,9 @@ import re
 import zipfile
 from datetime import date
 
+import docx
 import pytest
+import xlsxwriter
 
 from engine import formats
 from engine.documents.text import all_text
@@ -114,6 +116,53 @@ def test_results_that_xlsxwriter_saved_as_zero_are_worked_out():
 
     assert b"fullCalcOnLoad" in parts["xl/workbook.xml"]
     assert formats.read_table(zipped(parts), "a.xlsx").rows == [{"a": "2", "b": "42"}]
+
+
+@pytest.mark.parametrize("mode", ["auto", "manual"])
+def test_xlsxwriters_arrays_and_given_results_are_read_in_any_mode(mode):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        book.set_calc_mode(mode)
+        (sheet := book.add_worksheet("S")).write_row("A1", [2, 3])
+        sheet.write_array_formula("A2:B2", "{=A1:B1*2}")
+        sheet.write("A3", "=SUM(A2:B2)")
+        sheet.write_formula("B3", "=OURADDIN(A1)", None, 7)
+
+    assert formats.read(out.getvalue(), "a.xlsx").sheets["S"][1:] == [
+        (2, ["4", "6"]),
+        (3, ["10", "7"]),
+    ]
+
+
+@pytest.mark.parametrize("last", [2, "=1+1"])
+def test_elapsed_time_is_read_as_a_clock_is(last):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        (sheet := book.add_worksheet("S")).write("D1", last)
+        for at, (seconds, code) in enumerate([(90, "mm:ss"), (90, "[mm]:ss"), (129600, "[h]:mm")]):
+            sheet.write(0, at, seconds / 86400, book.add_format({"num_format": code}))
+
+    [(_, cells)] = formats.read(out.getvalue(), "a.xlsx").sheets["S"]
+
+    assert cells == ["00:01:30", "00:01:30", "36:00:00", "2"]
+
+
+def test_a_documents_header_and_unbreakable_hyphens_are_read():
+    header = (paper := docx.Document()).sections[0].header.paragraphs[0]
+    header.add_run("Ref A\u20117")
+    header.add_run("Secret").font.hidden = True
+    paper.add_paragraph().add_run("B-2")._r.append(docx.oxml.OxmlElement("w:noBreakHyphen"))
+
+    passages = formats.read(samples.written(paper.save), "a.docx").passages()
+
+    assert [each.text for each in passages] == ["B-2-\nRef A-7", "Secret"]
+
+
+@pytest.mark.parametrize("end", [b"\0\0", b"\r\n", bytes(512)], ids=len)
+def test_bytes_after_an_stls_last_triangle_change_nothing(end):
+    whole = formats.read(ALL["a.stl"], "a.stl")
+    binary = formats.write(whole, "a.stl", ALL["a.stl"])
+
+    for data in (ALL["a.stl"], binary):
+        assert (formats.read(data + end, "a.stl").triangles == whole.triangles).all()
 
 
 def test_an_archive_with_a_picture_in_it_is_not_said_to_be_searched_whole():
