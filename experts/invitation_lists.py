@@ -87,13 +87,15 @@ def preview(*, by: User, file: File) -> Preview:
     subfields, known = SubfieldNames(Subfield.objects.all()), _known_addresses()
     rows: list[Row] = []
     first: dict[str, Row] = {}
+    totals = table.totals(columns["email"])
     for number, cells in table.numbered():
         values = {key: cells[columns[key]] if key in columns else "" for key in HEADINGS}
         rows.append(row := Row(number, values["email"]))
         try:
             _fill(row, values, subfields)
         except Invalid as error:
-            row.outcome, row.message = "fault", str(error)
+            is_total = number in totals
+            row.outcome, row.message = ("skip", "A total.") if is_total else ("fault", str(error))
             continue
         if (earlier := first.setdefault(row.email, row)) is not row:
             same = earlier.details == row.details

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from engine.errors import Invalid
@@ -24,6 +25,7 @@ class SubfieldNames:
         }
 
     def parse(self, text: str) -> list[Subfield]:
+        text = unicodedata.normalize("NFKC", text)
         if re.fullmatch(r"\d+,\d+", text):  # an id, saved with a decimal comma
             text = text.replace(",", ".")
         found = []

@@ -71,7 +71,7 @@ def perform(job: Lease) -> None:
     batch = Batch(sent.made_by, Questions(sent.answers), sent, keeps_files=step != Step.PREVIEW)
     job.log(f"Reading {sent.name}")
     if sent.name.lower().endswith(SHEETS):
-        for attempt in read_scores(sent.file.read(), sent.name):
+        for attempt in read_scores(sent.file.read(), sent.name, job.log):
             batch.add(attempt)
         batch.require_all()
     else:

@@ -1,12 +1,15 @@
 """A CSV or XLSX of scores, one row for each trial."""
 
+from collections.abc import Callable
 from datetime import UTC
 from typing import Any
 
 from core.errors import Invalid
 from engine.capped import Cap
 from engine.formats import read_table
-from engine.shapes.values import Notation
+from engine.grading.records import total_rows, without, without_units
+from engine.shapes.tables import Table
+from engine.shapes.values import Notation, seconds_of
 from trials.attempts import Attempt
 
 HEADINGS = {
@@ -31,7 +34,7 @@ COUNTS = ("input_tokens", "output_tokens", "variant_index")
 BLANKS = {"", "-", "—", "n/a", "na", "nan", "none", "null"}
 
 
-def read_scores(data: bytes, name: str) -> list[Attempt]:
+def read_scores(data: bytes, name: str, log: Callable[[str], None]) -> list[Attempt]:
     table = Cap(name, len(data)).run(
         read_table, data, name, expect=[h for names in HEADINGS.values() for h in names]
     )
@@ -41,15 +44,19 @@ def read_scores(data: bytes, name: str) -> list[Attempt]:
             f"{name} has no column “{missing[0]}”. It needs {', '.join(REQUIRED)}, and has "
             f"{', '.join(table.columns)}."
         )
-    if not table.rows:
+    rows = dict(table.numbered())
+    for number in _remarks(table, columns["task"], columns["harness"]):
+        log(f"Row {number} gives totals or units, so it is no trial.")
+        del rows[number]
+    if not rows:
         raise Invalid(f"{name} has headings, but no trials.")
     mark = "," if table.separator == ";" else "."
     notations = {
-        key: Notation.of((row[column] for row in table.rows), mark)
+        key: Notation.of((row[column] for row in rows.values()), mark)
         for key, column in columns.items()
     }
     attempts = []
-    for number, row in table.numbered():
+    for number, row in rows.items():
         fields: dict[str, Any] = {}
         for key, column in columns.items():
             try:
@@ -64,6 +71,14 @@ def read_scores(data: bytes, name: str) -> list[Attempt]:
     return attempts
 
 
+def _remarks(table: Table, task: str, harness: str) -> list[int]:
+    """The rows of totals and units. One that names a task, as legal/fees, needs a plain label."""
+    body = without_units(table)
+    kept = set(without(body, total_rows(body)).row_numbers)
+    unnamed = (n for n, row in table.numbered() if n not in kept and "/" not in row[task])
+    return sorted({*table.totals(task, harness), *unnamed})
+
+
 def _value(key: str, text: str, notation: Notation) -> Any:
     if key not in (*FRACTIONS, *COUNTS, "ran_at"):
         return "" if key == "error" and text.lower() in BLANKS else text
@@ -71,6 +86,8 @@ def _value(key: str, text: str, notation: Notation) -> Any:
         return None
     if key == "ran_at":
         return notation.date(text).replace(tzinfo=UTC)
+    if key == "seconds" and (seconds := seconds_of(text)) is not None:
+        return seconds
     number = notation.number(text)
     if key in FRACTIONS:
         return float(number)

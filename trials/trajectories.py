@@ -1,11 +1,15 @@
 """Reading a trajectory, and marking the step at which it went wrong."""
 
-import json
+import tempfile
+from pathlib import Path
 
+from django.core.paginator import Page, Paginator
 from django.db import transaction
 
+from core import blobs, previews
 from core.errors import Invalid, Refused
-from engine.agent.trajectory import Step, Trajectory
+from engine.agent.trajectory import read_page
+from engine.capped import Cap
 from experts.models import User
 from qc import faults
 from qc.queries import live_variants
@@ -13,21 +17,25 @@ from trials.models import Mark, Trial
 from workflow.access import Access
 from workflow.lifecycle import lock
 
+STEPS_A_PAGE = 100
 
-def steps_of(trial: Trial) -> list[Step]:
-    """Numbered from 1, whatever ids the harness gave them."""
-    if trial.trajectory is None:
-        return []
-    steps = Trajectory.parse(json.loads(trial.trajectory.read())).steps
-    for number, step in enumerate(steps, 1):
-        step.step_id = number
-    return steps
+
+def steps_of(trial: Trial, page: int = 1) -> Page:
+    """The web server holds only this page: the rest is parsed under a cap, and left there."""
+    if (blob := trial.trajectory) is None:
+        return Paginator([], STEPS_A_PAGE).page(1)
+    with tempfile.TemporaryDirectory(prefix="fivegate-trials-") as folder:
+        [file] = blobs.materialise({"trajectory": blob.hash}, Path(folder)).values()
+        cap = Cap("the trajectory", blob.size, previews.SECONDS)
+        count, steps = cap.run(read_page, file, page, STEPS_A_PAGE)
+    paginator = Paginator(range(count), STEPS_A_PAGE)
+    return Page(steps, max(1, min(page, paginator.num_pages)), paginator)
 
 
 def mark(trial: Trial, *, by: User, step: int, kind: str, note: str = "") -> Mark:
     """A person has one mark on a trial, and may move it. A fault of the task is reported to QC."""
     Access(trial.variant.task, by).require_hidden()
-    if not (count := len(steps_of(trial))):
+    if not (count := steps_of(trial).paginator.count):
         raise Refused("This trial has no trajectory to mark.")
     if not 1 <= step <= count:
         raise Invalid(f"There is no step {step}. This trial has steps 1 to {count}.")

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_POST
 from core import blobs
 from core.figures import FULL_MARKS
 from core.models import Job
-from core.pages import attempt, bind, paginate, press
+from core.pages import attempt, bind, paginate, press, query_id
+from engine.capped import OverCap
 from experts.auth import Request, role_required
 from experts.models import Role
 from implementation import packages
@@ -18,7 +19,6 @@ from trials.models import Placement, Tier
 from workflow.access import Access
 from workflow.pages import button_view, render_form, render_task, task_view
 
-STEPS_A_PAGE = 100
 SUGGESTIONS_A_PAGE = 200
 
 
@@ -61,6 +61,10 @@ def trial(request: Request, access: Access, trial_id: int) -> HttpResponse:
     if attempt(form, trajectories.mark, trial, by=request.user):
         messages.success(request, "Your mark is saved.")
         return redirect(request.get_full_path())
+    try:
+        page = trajectories.steps_of(trial, query_id(request, "page"))
+    except OverCap:
+        page = None
     return render_task(
         request,
         access,
@@ -69,7 +73,7 @@ def trial(request: Request, access: Access, trial_id: int) -> HttpResponse:
         grading=trial.grading,
         form=form,
         mine=mine,
-        page=paginate(request, trajectories.steps_of(trial), STEPS_A_PAGE),
+        page=page,
         marks=[(mark, trajectories.marker_name(access, mark)) for mark in trial.marks.all()],
         files=blobs.load(queries.files_of(trial)),
     )

@@ -1,11 +1,14 @@
 """What an agent said and did, in ALE's schema. Keys that are not named here are kept."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from engine.errors import Invalid
+
+LONGEST_SHOWN = 20_000
 
 
 class Part(BaseModel, extra="allow"):
@@ -22,11 +25,12 @@ class Call(BaseModel, extra="allow"):
     arguments: dict[str, Any] = {}
 
     @property
+    def texts(self) -> dict[str, str]:
+        return {k: v if isinstance(v, str) else json.dumps(v) for k, v in self.arguments.items()}
+
+    @property
     def text(self) -> str:
-        return "\n".join(
-            f"{name}: {value if isinstance(value, str) else json.dumps(value)}"
-            for name, value in self.arguments.items()
-        )
+        return "\n".join(f"{name}: {text}" for name, text in self.texts.items())
 
 
 class Result(BaseModel, extra="allow"):
@@ -57,6 +61,27 @@ class Step(BaseModel, extra="allow"):
         said = self.message or ""
         return said if isinstance(said, str) else "\n".join(map(str, said))
 
+    def shown(self, number: int) -> "Step":
+        """Its text alone, with each long piece cut short."""
+        seen = self.observation or Observation()
+        return Step(
+            step_id=number,
+            source=_cut(self.source),
+            message=_cut(self.text),
+            reasoning=_cut(self.reasoning),
+            tool_calls=[
+                Call(name=_cut(call.name), arguments={k: _cut(v) for k, v in call.texts.items()})
+                for call in self.tool_calls
+            ],
+            observation=Observation(
+                error=_cut(seen.error),
+                results=[
+                    Result(content=[Part(text=_cut(result.text))], is_error=result.is_error)
+                    for result in seen.results
+                ],
+            ),
+        )
+
 
 class Trajectory(BaseModel, extra="allow"):
     schema_version: str = "ALE-v1.0"
@@ -81,3 +106,17 @@ class Trajectory(BaseModel, extra="allow"):
     def to_bytes(self) -> bytes:
         # A program may print half a surrogate pair, which no page could show.
         return json.dumps(self.model_dump(), ensure_ascii=False).encode(errors="replace")
+
+
+def read_page(file: Path, number: int, size: int) -> tuple[int, list[Step]]:
+    """The count of steps, and those on this page, or on the last if there are fewer pages.
+
+    They are numbered from 1, whatever ids the harness gave them.
+    """
+    steps = Trajectory.parse(json.loads(file.read_bytes())).steps
+    start = size * max(0, min(number - 1, (len(steps) - 1) // size))
+    return len(steps), [s.shown(n) for n, s in enumerate(steps[start : start + size], start + 1)]
+
+
+def _cut(text: str | None) -> str:
+    return f"{text[: LONGEST_SHOWN - 1]}…" if text and len(text) > LONGEST_SHOWN else text or ""

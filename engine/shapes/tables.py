@@ -14,6 +14,12 @@ from engine.shapes.values import Notation, cell_text
 MAX_CELLS = 5_000_000
 SAMPLE_ROWS = 60
 NUMERIC = re.compile(r"[-+]?[\d.,]+")
+SUMMING = (
+    r"(?:grand |sub-?)?totals?|sum|average|avg\.?|mean|median|overall"
+    r"|summe|gesamt(?:ergebnis)?|mittelwert|totale|totaal|moyenne|итого|всего|合计|总计|合計"
+)
+SUMMARY = re.compile(rf"(?:{SUMMING}) ?(?:\(.*\))?:?", re.I)
+SUMMARY_OF = re.compile(rf"(?:[^@]* )?(?:{SUMMING})(?:[ :(][^@]*)?", re.I)
 INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\u200e\u200f\u2060\xad")
 
 Row = tuple[int, list[str]]
@@ -42,6 +48,20 @@ class Table(NamedTuple):
 
     def numbered(self) -> Iterator[tuple[int, dict[str, str]]]:
         return zip(self.row_numbers, self.rows, strict=True)
+
+    def totals(self, key: str, *others: str) -> list[int]:
+        """The numbers of the rows that sum up a list, whose records have a value in each column.
+
+        Stricter than a grader's test, as it has no reference: "All Hands" is somebody's name.
+        """
+        found = []
+        for number, row in self.numbered():
+            names = [row[column] for column in (key, *others)]
+            if any(map(SUMMARY.fullmatch, names)) or (
+                not all(names) and any(map(SUMMARY_OF.fullmatch, row.values()))
+            ):
+                found.append(number)
+        return found
 
     def notation(self, columns: Iterable[str]) -> Notation:
         # Semicolons are a sign of a locale in which 1,234 may be a little over one.

@@ -160,3 +160,12 @@ def test_the_api_previews_and_sends_but_takes_no_altered_ticket(api, admin):
     assert [row["subfields"] for row in found["rows"]] == [row[4] for row in EXPECTED]
     assert altered.status_code == 400
     assert [row["email"] for row in sent.json()] == [row[0] for row in EXPECTED]
+
+
+def test_a_row_of_totals_is_skipped_and_wide_digits_are_read(admin):
+    rows = [ROWS[0], ["a@example.org", "Total", "", "", "６.１"], ["Total", "1", "", "", ""]]
+
+    shown = invitation_lists.preview(by=admin, file=SimpleUploadedFile("a.csv", as_csv(rows)))
+
+    assert [row.outcome for row in shown.rows] == ["invite", "skip"]
+    assert shown.rows[0].details[-1] == ["6.1"]

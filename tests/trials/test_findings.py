@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from core import previews
 from core.errors import Invalid, Refused
 from tests.factories import INPUT, REFERENCE, person, run_jobs, seat
 from tests.implementation.factories import add_package, engineer_of, packaged_task
@@ -53,6 +54,18 @@ def test_a_mark_can_be_moved_and_a_fault_of_the_task_goes_to_qc_once(web):
     assert task.faults.get().text == f"No units.\n\nSeen at step 2 of trial {failed.pk}."
     with pytest.raises(Invalid, match="There is no step 3"):
         trajectories.mark(failed, by=engineer_of(task), step=3, kind="execution")
+
+
+def test_a_trajectory_is_read_a_page_at_a_time_and_under_a_cap(web, monkeypatch):
+    long = trial(task := packaged_task(), steps=["x" * 30_000] * 101)
+    client, url = web(engineer_of(task)), long.get_absolute_url()
+
+    page = client.get(url, {"page": 9}).context["page"]
+    assert (page.number, [(s.step_id, len(s.text)) for s in page]) == (2, [(101, 20_000)])
+
+    monkeypatch.setattr(previews, "SECONDS", 0.001)
+    long = trial(task, "other", steps=["x"] * 10_000)
+    assert "too large to show" in client.get(long.get_absolute_url()).text
 
 
 def test_an_output_is_hidden_material_and_each_read_is_recorded(web):

@@ -160,3 +160,23 @@ def test_a_score_counts_for_the_package_that_it_names_or_that_stood_when_it_ran(
 
     assert [each.grading.package for each in trials] == [old, old, new, new]
     assert list(queries.scores_by_variant().values()) == [{"later": 1, "undated": 1}]
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        "Total,,1.5,",
+        ",,1.5,",
+        ",Grand Total,1.5,",
+        "legal/fees,Average,0.75,",
+        "legal/fees Total,,1.5,",
+        "Summe,2,1.5,",
+    ],
+)
+def test_a_sheets_totals_and_units_are_no_trials(fees, total):
+    sheet = "task,harness,score,seconds\n,,(0-1),(s)\nlegal/fees,All Hands,1,1:15:30\n"
+
+    uploaded("scores.csv", f"{sheet}legal/fees,b,0.5,2\n{total}\n".encode())
+
+    assert sorted(results()) == [("All Hands", 1), ("b", 0.5)]
+    assert Trial.objects.get(harness="All Hands").seconds == 4530
