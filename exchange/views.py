@@ -53,8 +53,7 @@ def import_job(request: Request, pk: int) -> Job:
 @role_required(Role.ADMIN)
 def export_list(request: Request) -> HttpResponse:
     found = TaskFilter(request.GET, visible_tasks(request.user))
-    # A filter that is not understood must not widen what is sent out.
-    tasks = found.qs if found.is_valid() or not request.GET else found.qs.none()
+    tasks = found.qs
     form = bind(ExportForm, request)
     if requested := attempt(form, exports.request, tasks, by=request.user):
         return redirect(requested.result)

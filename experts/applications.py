@@ -10,7 +10,7 @@ from django.utils import timezone
 from core import mail
 from core.errors import Forbidden, Invalid, Refused, Stale
 from experts import invitations
-from experts.models import Application, Role, User
+from experts.models import Application, Invitation, Role, User
 from experts.services import notify, vet_as_approved
 from taxonomy.models import Subfield
 
@@ -70,6 +70,12 @@ def approve(
             f"{application.email} has an account, but whoever applied was not signed in to it. "
             "Ask its owner to sign in and apply, and decline this one."
         )
+    elif invitation := Invitation.objects.open().filter(email=application.email).first():
+        # It may carry roles that this vetter could not give, so it stays its sender's.
+        invitation.roles = sorted({*invitation.roles, Role.EXPERT})
+        invitation.subfields.add(*subfields)
+        invitation.mail = mail.send(invitation.email, "invitation", invitation=invitation)
+        invitation.save(update_fields=["roles", "mail"])
     else:
         details = (application.name, application.affiliation, subfields)
         invitations.issue(by, application.email, [Role.EXPERT], *details)

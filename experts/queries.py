@@ -4,7 +4,9 @@ from experts.models import Application, Invitation, Role, User
 
 
 def people(*, q: str = "", role: str = "") -> QuerySet[User]:
-    found = User.objects.with_role(role) if role in Role.values else User.objects.all()
+    if role not in ("", *Role.values):
+        return User.objects.none()
+    found = User.objects.with_role(role) if role else User.objects.all()
     for word in q.replace("\0", "").split()[:10]:
         found = found.filter(
             Q(name__icontains=word) | Q(email__icontains=word) | Q(affiliation__icontains=word)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-import django_filters
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.fields.reverse_related import ForeignObjectRel
 from django.utils import timezone
 
 from core import jobs, mail
 from core.errors import Refused
+from core.filters import FilterSet
 from core.models import Job, LogLine
 from experts.models import Mailed, Role, User
 from workflow.access import judgeable_tasks
@@ -22,7 +22,7 @@ CRASHES = (jobs.FAULT, jobs.ABANDONED)
 WITHHELD = "The reason is not shown, as it may concern a task that you may not judge."
 
 
-class JobFilter(django_filters.FilterSet):
+class JobFilter(FilterSet):
     class Meta:
         model = Job
         fields = ["state", "name"]

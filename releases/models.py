@@ -197,6 +197,7 @@ class Item(Immutable):
     listing = models.ForeignKey(Listing, models.PROTECT, related_name="items")
     variant = models.ForeignKey(Variant, models.PROTECT, related_name="release_items")
     name = models.CharField(max_length=80)
+    tiers = models.JSONField(default=list)
 
     class Meta:
         ordering = ["id"]

@@ -16,6 +16,7 @@ from experts.services import notify
 from releases import contents, proposed_release
 from releases.contents import Part
 from releases.models import Item, Move, Proposal, Release
+from trials.models import Placement, Tier
 from workflow.history import record
 from workflow.models import Task, Variant
 from workflow.outlet.parcels import search
@@ -144,4 +145,13 @@ def _list(release: Release, task: Task, part: Part, move: Move) -> None:
     )
     listing.authors.set(task.authors)
     by_age = sorted(part.variants.items(), key=lambda variant: variant[1])
-    Item.objects.bulk_create(Item(listing=listing, variant_id=pk, name=name) for name, pk in by_age)
+    placed = set(Placement.objects.filter(variant__task=task).values_list("variant", "tier"))
+    Item.objects.bulk_create(
+        Item(
+            listing=listing,
+            variant_id=pk,
+            name=name,
+            tiers=[tier for tier in Tier.values if (pk, tier) in placed],
+        )
+        for name, pk in by_age
+    )

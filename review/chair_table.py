@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from core import sheets
 from core.errors import Invalid
-from experts.forms import SubfieldField
+from core.filters import FilterSet
 from experts.models import User
 from review.availability import their_time
 from review.models import Round, Verdict
@@ -38,7 +38,7 @@ COLUMNS = ["Task", "Title", "Subfield", "Round", "State", "Opened", "Age in days
 COLUMNS += ["Votes", "Mean vote", "Spread", "Split", "Reviewers", "Chair"]
 
 
-class RoundFilter(django_filters.FilterSet):
+class RoundFilter(FilterSet):
     q = django_filters.CharFilter(method="search", label="Search")
     state = django_filters.ChoiceFilter(
         choices=list(STATES.items()),
@@ -51,12 +51,7 @@ class RoundFilter(django_filters.FilterSet):
         empty_label="Everything",
         method="flagged",
     )
-    subfield = SubfieldFilter(
-        "task__subfield",
-        queryset=SubfieldField().queryset,
-        label="Subfield",
-        empty_label="Any subfield",
-    )
+    subfield = SubfieldFilter("task__subfield")
     person = django_filters.NumberFilter(
         method="seating", widget=forms.HiddenInput, min_value=1, max_value=2**31
     )

@@ -10,6 +10,7 @@ from django.http import Http404
 from django.utils.module_loading import import_string
 
 from core import blobs
+from core.filters import FilterSet
 from core.models import Blob
 from experts.forms import SubfieldField
 from experts.models import User
@@ -26,13 +27,20 @@ from workflow.search import matching
 class SubfieldFilter(django_filters.ModelChoiceFilter):
     field_class = SubfieldField
 
+    def __init__(self, field_name: str = "subfield") -> None:
+        super().__init__(
+            field_name,
+            queryset=SubfieldField().queryset,
+            label="Subfield",
+            empty_label="Any subfield",
+            error_messages={"invalid_choice": "That subfield is retired or unknown. Pick another."},
+        )
 
-class TaskFilter(django_filters.FilterSet):
+
+class TaskFilter(FilterSet):
     q = django_filters.CharFilter(method="search", label="Search")
     stage = django_filters.ChoiceFilter(choices=Stage.choices, empty_label="Any stage")
-    subfield = SubfieldFilter(
-        queryset=SubfieldField().queryset, label="Subfield", empty_label="Any subfield"
-    )
+    subfield = SubfieldFilter()
     origin = django_filters.ChoiceFilter(choices=Task.Origin.choices, empty_label="Any origin")
 
     class Meta:

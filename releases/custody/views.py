@@ -25,7 +25,9 @@ def canary(request: Request) -> HttpResponse:
 @role_required(Role.ADMIN)
 def exposures(request: Request) -> HttpResponse:
     form = forms.SeenByForm(request.GET)
-    tasks = exposure.private_tasks(request.user, **form.cleaned_data if form.is_valid() else {})
+    form.full_clean()
+    tasks = exposure.private_tasks(request.user, **form.cleaned_data)
+    tasks = tasks.none() if form.errors else tasks
     context = {"form": form, "page": paginate(request, tasks)}
     return render(request, "releases/exposures.html", context)
 

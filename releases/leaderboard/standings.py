@@ -52,7 +52,8 @@ class Standing:
 
 def items_of(release: Release, tier: str = "") -> QuerySet[Item]:
     items = Item.objects.filter(listing__release=release, listing__takedown=None)
-    return items.filter(variant__placements__tier=tier) if tier else items
+    # SQLite cannot look into a JSON list, and no tier's name is part of another's.
+    return items.filter(tiers__icontains=tier) if tier else items
 
 
 def standings(release: Release, tier: str = "") -> list[Standing]:

@@ -35,12 +35,13 @@ def gallery(request: HttpRequest) -> HttpResponse:
     chosen = dict(form.cleaned_data)
     number = chosen.pop("release", None)
     shown = queries.find_release(number) if number else Release.objects.last()
+    found = queries.listings(shown, **chosen)
     context = {
         "form": form,
         "release": shown,
         "cluster": chosen.get("cluster"),
         "clusters": queries.clusters(shown),
-        "page": paginate(request, queries.listings(shown, **chosen), GALLERY_SIZE),
+        "page": paginate(request, found.none() if form.errors else found, GALLERY_SIZE),
     }
     return render(request, "releases/public/gallery.html", context)
 

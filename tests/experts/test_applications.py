@@ -142,3 +142,17 @@ def test_a_flood_is_refused_with_the_text_kept(application, web, monkeypatch):
     assert "again in an hour" in page.text
     assert "Licence 456" in page.text
     assert Application.objects.count() == 1
+
+
+def test_approval_adds_to_an_open_invitation_and_keeps_its_link(admin, advisor, application):
+    sent = invitations.invite(
+        by=admin, email=application.email, roles=["reviewer"], subfields=subfields("2.1")
+    )
+
+    applications.approve(application, by=advisor, subfields=subfields("6.1"))
+    assert not fresh(sent).is_shown_to(advisor)
+    member = invitations.accept(fresh(sent), name="Sample", password=PASSWORD)
+
+    assert sorted(member.roles) == ["expert", "reviewer"]
+    assert set(member.subfields.all()) == set(subfields("2.1", "6.1"))
+    assert list(member.vettings.get().subfields.all()) == subfields("6.1")

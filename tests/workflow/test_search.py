@@ -1,6 +1,7 @@
 import pytest
 
-from tests.factories import draft_task
+from taxonomy.models import Subfield
+from tests.factories import draft_task, person
 from workflow import drafts
 from workflow.models import Task
 from workflow.search import matching
@@ -39,3 +40,14 @@ def test_the_index_follows_an_edit():
     drafts.save_draft(task, by=task.authors.get(), title="Compressor")
 
     assert [matching(Task.objects.all(), word).count() for word in ("turbine", "compr")] == [0, 1]
+
+
+def test_a_filter_that_is_not_understood_lists_nothing(web):
+    task, client = draft_task(), web(person("admin"))
+    retired = Subfield.objects.filter(current=False).first()
+
+    assert list(client.get("/tasks/").context["page"]) == [task]
+    answer = client.get("/tasks/", {"subfield": retired.pk})
+
+    assert list(answer.context["page"]) == []
+    assert "That subfield is retired" in answer.text

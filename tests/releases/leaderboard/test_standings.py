@@ -25,13 +25,17 @@ def report(tasks, **scores):
 
 
 def test_repeats_are_averaged_errors_left_out_and_a_partial_run_is_not_ranked(api):
-    release = release_of(first := pool_task(), second := pool_task())
+    first, second = pool_task(), pool_task()
+    second.variants.get().placements.create(tier="near-term")
+    release = release_of(first, second)
     trial(first, "whole", 1, cost_usd=1, seconds=10)
     trial(first, "whole", 0, cost_usd=3, seconds=30)
     trial(second, "whole", 0.96, cost_usd=6)
     trial(second, "whole", None, error="It did not start.", cost_usd=100)
     trial(first, "partial", 1)
-    second.variants.get().placements.create(tier="near-term")
+    # Tiers that change after a release leave its leaderboard as it was.
+    second.variants.get().placements.all().delete()
+    first.variants.get().placements.create(tier="near-term")
 
     whole, partial = api().get(reverse("leaderboard:api_release", args=[1])).json()["results"]
 
