@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from engine import builder
-from workflow.draft_needs import placeholders_of
+from workflow.drafts import placeholders_of
 from workflow.models import PARTS, Task, Variant, VariantFile
 from workflow.revisions import slug_for
 

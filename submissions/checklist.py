@@ -1,21 +1,24 @@
 """Advice on a draft that needs no model. Unlike a need, it never stops a submission."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import PurePosixPath
 
 from engine.documents.sensitive import find_sensitive
+from engine.specs.source import PLACEHOLDER
 from submissions import wording_rules
 from submissions.agent_prompt import filled
-from submissions.files import uploads_to
-from workflow.draft_needs import listed, placeholders_of
-from workflow.drafts import draft_variants
+from submissions.files import kinds_along, uploads_to
+from workflow.draft_needs import listed
+from workflow.drafts import PROMPT_PARTS, draft_variants, placeholders_of
 from workflow.models import PARTS, Draft, SubmissionPolicy, Task, Variant, VariantFile
 from workflow.scans.models import Scan
 from workflow.scans.scanning import scans_of
 
 SHORT_DESCRIPTION = 40
+BRACES = re.compile(r"\{\{[^{}\n]{1,80}\}\}")
 EMPTY = sha256().hexdigest()
 
 
@@ -54,6 +57,12 @@ def _on_wording(draft: Draft, authors: list[str]) -> Iterator[Advice]:
     notes = {note.name: note.verbose_name for note in draft.note_fields()}
     for part, label in {"title": "Title", **PARTS, **notes}.items():
         text = getattr(draft, part)
+        if part in PROMPT_PARTS and (raw := BRACES.findall(PLACEHOLDER.sub("", text))):
+            message = (
+                f"The agent will see {listed(raw)} as typed. If you meant a placeholder, "
+                "name it with only letters, digits, spaces, - and _."
+            )
+            yield Advice("not_a_placeholder", part, message)
         for found in find_sensitive(text):
             yield Advice("sensitive", part, f"“{label}” seems to hold {found.what}.")
         if any(wording_rules.mentions(text, name) for name in authors):
@@ -83,13 +92,16 @@ def _on_empty_files(variants: list[Variant]) -> Iterator[Advice]:
 
 
 def _on_answers(variants: list[Variant]) -> Iterator[Advice]:
-    leaked = []
+    leaked, filed = [], []
     for variant in variants:
         files = variant.files.all()
         answers = {file.blob_id for file in files if file.kind == VariantFile.Kind.REFERENCE}
-        leaked += [
-            f.path for f in files if f.kind == VariantFile.Kind.INPUT and f.blob_id in answers
-        ]
+        inputs = [file for file in files if file.kind == VariantFile.Kind.INPUT]
+        leaked += [file.path for file in inputs if file.blob_id in answers]
+        filed += [file.path for file in inputs if "reference" in kinds_along(file.path)]
+    if filed:
+        message = f"The input {listed(filed)} is in a reference folder, and the agent will see it."
+        yield Advice("answer_in_input", "files", message)
     if leaked:
         message = f"The input {listed(leaked)} is also a reference file, and the agent will see it."
         yield Advice("answer_in_input", "files", message)

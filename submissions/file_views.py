@@ -13,8 +13,7 @@ from submissions import files, forms, variants
 from submissions.pages import editor_view
 from workflow import drafts, queries
 from workflow.access import Access
-from workflow.draft_needs import placeholders_of
-from workflow.drafts import draft_variants
+from workflow.drafts import draft_variants, placeholders_of
 from workflow.models import Task, Variant, VariantFile
 from workflow.pages import render_task, task_view
 

@@ -105,6 +105,7 @@ class AutosaveForm(WriteForm, DetailsForm):
 class AddFilesForm(forms.Form):
     variant = forms.CharField(required=False)
     kind = forms.ChoiceField(choices=VariantFile.Kind.choices, required=False)
+    as_is = forms.BooleanField(required=False)
 
 
 class VariantForm(forms.Form):

@@ -103,6 +103,9 @@ class PlaceSerializer(serializers.Serializer[Any]):
         allow_blank=True,
         help_text="Leave it out if each path is <variant>/input/… or <variant>/reference/….",
     )
+    as_is = serializers.BooleanField(
+        default=False, help_text="Take a path that has a folder named for the other kind."
+    )
 
 
 class AddFilesSerializer(PlaceSerializer):

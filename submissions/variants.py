@@ -1,13 +1,14 @@
 """Variants' names, and the values that fill the prompt's {{placeholders}}."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from django.core.files import File
 
 from core.errors import Invalid
 from engine.capped import Cap
-from engine.formats import MAX_BYTES, read_table
+from engine.documents.shown import read_shown
+from engine.formats import MAX_BYTES
 from engine.shapes.tables import heading_key
 from experts.models import User
 from workflow import drafts
@@ -23,22 +24,27 @@ def name_from(label: str) -> str:
     return "_".join(plain.split())
 
 
-def read_values(file: File, name: str, placeholders: Sequence[str]) -> dict[str, dict[str, str]]:
+def read_values(file: File, name: str) -> dict[str, dict[str, str]]:
     """A table with a row for each variant and a column for each placeholder."""
     data = file.read(MAX_BYTES + 1)
-    table = Cap(name, len(data)).run(read_table, data, name, expect=NAME_HEADINGS)
+    table = Cap(name, len(data)).run(read_shown, data, name, expect=NAME_HEADINGS)
     if len(table.rows) > drafts.MAX_VARIANTS:
         raise Invalid(f"{name} has {len(table.rows):,} rows. {drafts.TOO_MANY_VARIANTS}")
     if len(table.columns) > MAX_COLUMNS:
         raise Invalid(f"{name} has {len(table.columns):,} columns. It may have {MAX_COLUMNS}.")
     if (key := table.column(*NAME_HEADINGS)) is None:
         raise Invalid(f"{name} needs a column “variant” that names each row's subfolder.")
-    known = {heading_key(placeholder): placeholder for placeholder in placeholders}
-    headings = {column: column.strip("{} ") for column in table.columns if column != key}
-    names = {c: known.get(heading_key(h), name_from(h).lower()) for c, h in headings.items()}
-    seen = set()
+    names = {c: "_".join(c.strip("{} ").lower().split()) for c in table.columns if c != key}
+    first: dict[str, str] = {}
+    for column, placeholder in names.items():
+        if (other := first.setdefault(heading_key(placeholder), column)) != column:
+            raise Invalid(f"{name}: “{other}” and “{column}” fill one placeholder. Rename one.")
+    seen, totals = set(), table.totals(key)
     values: dict[str, dict[str, str]] = {}
     for number, row in table.numbered():
+        # Higher up, or alone, "mean" is more likely the name of a case.
+        if number in totals and number == table.row_numbers[-1] and values:
+            continue
         variant = name_from(row[key])
         try:
             drafts.check_variant_name(variant)

@@ -7,15 +7,11 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
-from engine.specs.source import placeholders
 from experts import terms
 from experts.models import Application, User
 from taxonomy.models import Subfield
-from workflow.drafts import draft_variants
+from workflow.drafts import draft_variants, placeholders_of
 from workflow.models import PARTS, Spec, Task, VariantFile
-
-# The agent is never shown the evaluation spec.
-PROMPT_PARTS = ("title", "description", "inputs", "software", "deliverable")
 
 
 @dataclass(frozen=True)
@@ -32,10 +28,6 @@ def needs_of(task: Task) -> list[Need]:
     for check in import_string(settings.DRAFT_CHECKS):
         needs += [Need("grader_spec", message) for message in check(task)]
     return needs
-
-
-def placeholders_of(spec: Spec) -> list[str]:
-    return placeholders("\n".join(getattr(spec, part) for part in PROMPT_PARTS))
 
 
 def _of_text(draft: Spec) -> Iterator[Need]:

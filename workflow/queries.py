@@ -15,8 +15,7 @@ from core.models import Blob
 from experts.forms import SubfieldField
 from experts.models import User
 from workflow.access import Access, blind_tasks, judgeable_tasks, visible_tasks
-from workflow.draft_needs import placeholders_of
-from workflow.drafts import draft_variants
+from workflow.drafts import draft_variants, placeholders_of
 from workflow.history import moves
 from workflow.models import Entry, Revision, RevisionVariant, Seat, Spec, Stage, Task, Variant
 from workflow.models.task import GATES

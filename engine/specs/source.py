@@ -12,7 +12,7 @@ from engine.grading.work import fitting, in_archive, members
 from engine.shapes.values import folded
 
 Files = Mapping[str, Path | bytes]
-PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
+PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+(?: +[\w-]+)*)\s*\}\}")
 
 
 @dataclass(frozen=True)

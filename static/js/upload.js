@@ -150,7 +150,7 @@ async function replacing(panel, { variant, kind }, chosen) {
 async function add(zone, chosen) {
   const panel = panelOf(zone);
   const target = Object.fromEntries(
-    [...zone.querySelectorAll("[data-target]")].map((input) => [input.name, input.value]),
+    [...zone.querySelectorAll("[data-target]:is([type=hidden], :checked)")].map((input) => [input.name, input.value]),
   );
   if (!chosen.length) new Transfer(panel, "Nothing was added").fail("That holds no files.");
   const taken = await replacing(panel, target, chosen).catch(() => null);

@@ -11,7 +11,7 @@ from engine.checks import KINDS
 from engine.shapes.values import folded
 from engine.specs.settings import BaseCheck
 from submissions.assistant.prompts import Passage, Sentence
-from workflow.draft_needs import PROMPT_PARTS
+from workflow.drafts import PROMPT_PARTS
 from workflow.models import Draft
 
 

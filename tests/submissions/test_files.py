@@ -1,5 +1,8 @@
 import hashlib
+import io
+from datetime import date
 
+import openpyxl
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -63,6 +66,9 @@ def test_a_folder_becomes_variants_that_fill_the_prompt(draft, task, values):
         ("cases/base/input/LEDGER.csv", b"", "collides with"),
         ("cases/values.csv", b"variant,x\nmay,1\nMay,2\n", "row 3: “May” has a row already"),
         ("cases/values.csv", b"case,x\nmay,1\n", "needs a column “variant”"),
+        ("cases/values.csv", b"variant,Site name,site_name\nmay,1,2\n", "fill one placeholder"),
+        ("cases/2025/june/input/b.csv", b"", "“cases/june” and “cases/2025/june” would both be"),
+        ("cases/june/inputs/a.csv", b"", "would replace another of these files"),
     ],
 )
 def test_one_unclear_file_stops_its_batch(draft, path, content, cause):
@@ -70,6 +76,85 @@ def test_one_unclear_file_stops_its_batch(draft, path, content, cause):
 
     assert cause in message(refusal)
     assert draft.files() == START
+
+
+@pytest.mark.parametrize(("kind", "other"), [("input", "reference"), ("reference", "input")])
+def test_a_folder_named_for_one_kind_goes_in_as_the_other_only_when_asked(draft, kind, other):
+    path = f"cases/may/{other}/a.csv"
+
+    for refusal in (
+        draft.add({path: b"1"}, kind=kind),
+        draft.post("uploads/", {"path": path, "size": 1, "kind": kind}),
+    ):
+        assert f"is in a folder named {other}" in message(refusal)
+    assert draft.files() == START
+
+    draft.add({path: b"1"}, kind=kind, as_is=True)
+    assert f"{kind}/{path}" in draft.files()["base"]
+    assert ("is in a reference folder" in draft.get("checklist/").text) == (kind == "input")
+
+
+def test_two_folders_of_one_name_do_not_merge_though_they_come_apart(draft):
+    draft.add({"2024/march/input/a.csv": b"1"})
+    draft.add({"march/reference/a.csv": b"2"})
+
+    for refusal in (
+        draft.add({"2025/march/input/a.csv": b"3"}),
+        draft.post("uploads/", {"path": "2025/march/input/b.csv", "size": 1}),
+    ):
+        assert "“2024/march” and “2025/march” would both be the variant" in message(refusal)
+
+    draft.delete("variants/march/")
+    assert draft.add({"2025/march/input/a.csv": b"3"}).status_code == 201
+
+
+@pytest.mark.parametrize("is_text_first", [True, False])
+def test_a_column_fills_its_placeholder_however_either_is_spelled(draft, is_text_first):
+    text = {"description": "At {{site name}} in {{Region}}, {{ Année }}: {{REGION}} {{a.b}}."}
+    values = {
+        "values.csv": "variant,Site Name,Region,année\nmay,Dock,North,2024\nTotal,,,".encode()
+    }
+    steps = [lambda: draft.patch("", text), lambda: draft.add(values)]
+
+    for step in steps if is_text_first else reversed(steps):
+        step()
+
+    assert list(draft.files()) == ["base", "may"]
+    prompt = draft.get("variants/may/prompt/").json()["prompt"]
+    assert "At Dock in North, 2024: North {{a.b}}." in prompt
+    checklist = draft.get("checklist/").text
+    assert "will see “{{a.b}}” as typed" in checklist and "No placeholder uses" not in checklist
+
+    draft.add({"values.csv": b"variant,region\nmay,South"})
+    assert "in South, 2024: South" in draft.get("variants/may/prompt/").json()["prompt"]
+
+
+def test_a_workbooks_values_are_what_its_cells_show(draft, task):
+    accounts = r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)'
+    cells = [
+        (date(2024, 3, 1), "mmmm yyyy", "March 2024"),
+        (date(2024, 3, 1), "mm-dd-yy", "2024-03-01"),
+        (0.075, "0.0%", "7.5%"),
+        ("=1/8", "0.0%", "12.5%"),
+        (1200.5, '"$"#,##0.00', "$1,200.50"),
+        (-1200.5, accounts, "$(1,200.50)"),
+        (1200.5, r"#,##0.00\ [$€-407]", "1,200.50 €"),
+        (-5, "0;[Red]0", "-5"),
+        (7, "00000", "00007"),
+        ("007", "0.00", "007"),
+        (4530 / 86400, "[mm]:ss", "75:30"),
+        (12345, "0.00E+00", "12345"),
+    ]
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append(["variant", *(f"c{n}" for n in range(len(cells)))])
+    sheet.append(["may", *(value for value, _, _ in cells)])
+    for cell, (_, code, _) in zip(sheet[2][1:], cells, strict=True):
+        cell.number_format = code
+    book.save(out := io.BytesIO())
+
+    draft.add({"values.xlsx": out.getvalue()})
+
+    assert task.variants.get(name="may").values == {f"c{n}": c[2] for n, c in enumerate(cells)}
 
 
 def test_a_table_of_values_may_name_as_many_variants_as_a_task_can_have(

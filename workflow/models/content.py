@@ -91,6 +91,8 @@ class Variant(models.Model):
     name = models.CharField(max_length=80)
     # What the prompt's {{placeholders}} stand for.
     values = models.JSONField(default=dict, blank=True)
+    # The folder that its files were dropped in, such as 2024/march.
+    folder = models.TextField(blank=True)
     in_draft = models.BooleanField(default=True)
     quarantined = models.BooleanField(default=False)
     # Set by a release or an import, and never unset.
