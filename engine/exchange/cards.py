@@ -169,7 +169,8 @@ def _table(value: object) -> Mapping[str, Any]:
 
 
 def _count(value: object) -> int | None:
-    return int(str(value)) or None if re.fullmatch(r"[0-9]{1,9}", str(value)) else None
+    whole = re.fullmatch(r"([0-9]{1,9})(?:\.0+)?", str(value))
+    return int(whole[1]) or None if whole else None
 
 
 def _first(table: Mapping[str, Any], *keys: str) -> str:

@@ -125,3 +125,8 @@ def test_every_card_of_ales_tree_is_read(ale_tree):
     assert len(cards) == 165
     assert all(card.title and card.description and card.variants for card in cards)
     assert Counter(bool(card.subfield_id) for card in cards) == {True: 157, False: 8}
+
+
+@pytest.mark.parametrize("timeout", [600, 600.0, "600"])
+def test_a_whole_number_counts_however_it_is_written(timeout):
+    assert read_machine({"vm": {"timeout": timeout}}).seconds == 600
