@@ -16,6 +16,12 @@ OUR_VARIANT_LIST = "selected_tasks/variants.json"
 VARIANT_LISTS = ("tasks/published_tasks.json", OUR_VARIANT_LIST)
 VARIANT_NAME = re.compile(r"\w[\w.-]{0,79}")
 VARIANT_IN_CODE = re.compile(r"""^[ \t]*VARIANT_NAME\b[^=\n]*=\s*["']([\w.-]+)["']""", re.MULTILINE)
+VARIANT_FROM_FIELD = re.compile(r"""\bVARIANT_NAME(?:: str)? ?= ?[\w.\[\]]*(?:\.|\[["'])(\w+)""")
+MACHINE_TYPE = re.compile(
+    r"(?P<family>[a-z]\w+)-(?P<kind>standard|highmem|highcpu|custom)-(?P<cpus>\d{1,3})"
+    r"(?:-(?P<mb>\d{1,7}))?"
+)
+GB_FOR_EACH_CPU = {"standard": 4, "highmem": 8, "highcpu": 2, "custom": 0}
 
 
 @dataclass(frozen=True)
@@ -126,29 +132,53 @@ def read_machine(card: Mapping[str, Any]) -> Machine:
         not system and bool(re.fullmatch("[cg]pu-(free|license)", snapshot))
     )
     needs = {"Windows": windows, "a GPU": "gpu" in snapshot, "a licence": "license" in snapshot}
-    memory_gb = _count(vm.get("memory_gb"))
+    cpus, memory_mb = _size_of(_first(vm, "machineType") or _first(card, "machineType"))
     return Machine(
         needs=[need for need, needed in needs.items() if needed],
         seconds=_count(vm.get("timeout", vm.get("timeout_s"))) or 7200,
-        cpus=_count(vm.get("vcpus")),
-        memory_mb=memory_gb and memory_gb * 1024,
+        cpus=cpus or _count(vm.get("vcpus")),
+        memory_mb=memory_mb or (_count(vm.get("memory_gb")) or 0) * 1024 or None,
     )
 
 
+def _size_of(machine_type: str) -> tuple[int, int]:
+    """The processors and MB of one of Google's types. In ALE's runner it outweighs the rest."""
+    if not (found := MACHINE_TYPE.fullmatch(machine_type.lower())):
+        return 0, 0
+    cpus = int(found["cpus"])
+    is_lean = found["family"] in ("c4", "n1") and found["kind"] == "standard"
+    each = 3.75 if is_lean else GB_FOR_EACH_CPU[found["kind"]]
+    return cpus, int(found["mb"] or cpus * each * 1024)
+
+
 def _variants(package: Package, lists: Lists) -> list[str]:
+    files = [package.folder / "main.py", *sorted(package.folder.glob("variant*.json"))]
+    code = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files)
+    listed, in_code = lists.variants.get(package.task_id, []), _variants_in(code)
+    # ALE's list was made from a bucket's folders, and so has such variants as "CONTEXT.md".
+    is_stray = in_code and not any(f'"{name}"' in code or f"'{name}'" in code for name in listed)
     named = [
         *_texts(package.card.get("variants")),
-        *lists.variants.get(package.task_id, []),
+        *([] if is_stray else listed),
         *package.variant_names,
         *_texts(package.card.get("variant")),
     ]
-    if not named:
-        code = (package.folder / "main.py").read_text(encoding="utf-8", errors="replace")
-        named = VARIANT_IN_CODE.findall(code)[:1] or ["base"]
+    named = named or in_code or ["base"]
     for name in named:
         if not VARIANT_NAME.fullmatch(name):
             raise Invalid(f"{name!r} cannot name a variant: use letters, digits, '_', '-' and '.'.")
     return list(dict.fromkeys(named))
+
+
+def _variants_in(code: str) -> list[str]:
+    """A constant; or a field of each entry of a list of variants, or else its first text."""
+    if constant := VARIANT_IN_CODE.search(code):
+        return [constant[1]]
+    for field in VARIANT_FROM_FIELD.findall(code):
+        if values := re.findall(rf"""\b{field}["']? ?[=:] ?["']([\w.-]+)["']""", code):
+            return values
+    listing = re.search(r"(?ms)^VARIANTS\b[^=\n]*= [(\[]\n(.*?)^[)\]]", code)
+    return re.findall(r"""(?m)^ {4}\(\s*["']([\w.-]+)["']""", listing[1] if listing else "")
 
 
 def _bullets(*values: object) -> str:

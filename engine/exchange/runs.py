@@ -23,6 +23,9 @@ ROUNDING = 1e-9
 # The runner grades the untouched machine even when it could not launch the agent on it.
 NOT_LAUNCHED = (
     "install crashed",
+    "launch crashed",
+    "sandbox_entry:",
+    "docker_entry:",
     "DockerExecutor:",
     "docker run transport",
     "ship_ale",
@@ -108,7 +111,7 @@ class _Record(BaseModel):
 class _Result(BaseModel):
     eval_status: str
     score: float | None = Field(default=None, strict=True)
-    error: _Failure | None = None
+    error: _Failure | str | None = None
 
 
 class _Trajectory(BaseModel, extra="allow"):
@@ -200,7 +203,7 @@ def _why_not_graded(record: _Record, result: _Result) -> str:
 
 
 def _why_no_score(result: _Result) -> str:
-    if result.eval_status != "success":
+    if result.eval_status != "success" or _first_line(result.error):
         return f"Grading failed: {_first_line(result.error) or result.eval_status}"
     if result.score is None:
         return "The grader gave no score."
@@ -238,8 +241,9 @@ def _instant(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _first_line(failure: _Failure | None) -> str:
-    return ((failure and failure.message) or "").strip().partition("\n")[0][:500]
+def _first_line(failure: _Failure | str | None) -> str:
+    message = failure.message if isinstance(failure, _Failure) else failure
+    return (message or "").strip().partition("\n")[0][:500]
 
 
 def _read(path: Path, model: type[Model]) -> Model:

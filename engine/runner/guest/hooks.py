@@ -68,6 +68,8 @@ def to_score(result: Any) -> float:
     if isinstance(result, list):
         value = result[0] if result else None
     elif isinstance(result, dict):
+        if result.get("error"):  # As in ALE's runner, whatever score stands beside it.
+            raise NoScore(f"evaluate() returned an error: {reprlib.repr(result['error'])}")
         value = result.get("final_score") if result.get("score") is None else result["score"]
     try:
         score = float(value)

@@ -78,6 +78,22 @@ def test_what_is_doubtful_is_noted_and_not_guessed(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        'VARIANTS = [\n    ("north", 1),\n    ("south", 2),\n]\n',
+        'A = [Spec(tag="n", folder="north"), Spec(folder="south")]\nf(VARIANT_NAME=spec.folder)',
+    ],
+)
+def test_a_listed_variant_that_the_code_does_not_know_gives_way_to_the_codes(tmp_path, code):
+    listed = json.dumps({"published": {"legal/court_fees": {"variants": ["CONTEXT.md"]}}})
+    files = {"tasks/legal/court_fees/main.py": code, "tasks/published_tasks.json": listed}
+
+    card = card_of(tmp_path, {}, {name: text.encode() for name, text in files.items()})
+
+    assert card.variants == ["north", "south"]
+
+
 def test_a_variant_name_that_is_a_path_is_refused(tmp_path):
     with pytest.raises(Invalid, match="cannot name a variant"):
         card_of(tmp_path, {"variants": ["../other"]})
@@ -86,6 +102,8 @@ def test_a_variant_name_that_is_a_path_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("vm", "machine"),
     [
+        ({"machineType": "c4-standard-4", "vcpus": 2}, Machine([], 7200, 4, 15360)),
+        ({"machineType": "n2-custom-6-2048"}, Machine([], 7200, 6, 2048)),
         (None, Machine([], 7200, None, None)),
         ({"snapshot": "cpu-free-ubuntu", "timeout": 60}, Machine([], 60, None, None)),
         (

@@ -67,6 +67,7 @@ def test_variants_come_from_load(runner):
         ("0", "scored", 0),
         ("True", "scored", 1),
         ("{'score': 0.25}", "scored", 0.25),
+        ("{'score': 0, 'error': 'No key.'}", "crashed", None),
         ("[1 + 1e-12]", "scored", 1),
         ("[1.01]", "out_of_range", None),
         ("[-1]", "out_of_range", None),
