@@ -120,8 +120,8 @@ def gather(chosen: Iterable[Package], format: str, log: Log) -> Iterator[Content
                 contents.left_out[package.slug] = str(error)
                 log(f"Left out: {error}")
         if not contents.packages:
-            slug, why = next(iter(contents.left_out.items()))
-            raise Refused(f"Nothing could be exported. {slug}: {why}")
+            each = " ".join(f"{slug}: {why}" for slug, why in contents.left_out.items())
+            raise Refused(f"Nothing could be exported. {each}")
         if format == Export.Format.ALE:
             contents.files = _bundle(contents.packages, tiers)
         yield contents
@@ -167,16 +167,15 @@ def _harbor(package: Package, tiers: list[str], stack: ExitStack, log: Log) -> d
 
     on_disk = stack.enter_context(packages.on_disk(package))
     require_exportable(on_disk)
-    try:
-        sandbox = sandbox_for(on_disk, choose_sandbox(package), log)
-        with open_runner(on_disk, sandbox) as runner:
-            variants = runner.variants
-    except LoadFailed as error:
-        raise Invalid(f"It does not load. {error}") from None
-    except SandboxUnavailable as error:
-        raise Invalid(str(error)) from None
     spec = package.revision or package.task.draft
     labels = Labels(
         spec.title, spec.subfield_id or "", package.task.canary, tiers, settings.MODEL_NAME
     )
-    return {**harbor_tasks(on_disk, variants, labels)}
+    try:
+        sandbox = sandbox_for(on_disk, choose_sandbox(package), log)
+        with open_runner(on_disk, sandbox) as runner:
+            return {**harbor_tasks(on_disk, runner.variants, labels, runner.makes_input)}
+    except LoadFailed as error:
+        raise Invalid(f"It does not load. {error}") from None
+    except SandboxUnavailable as error:
+        raise Invalid(str(error)) from None

@@ -3,12 +3,14 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+from packaging.utils import canonicalize_name
 
 from engine.archive import list_files
 from engine.environments import debian
@@ -24,8 +26,19 @@ Files = dict[str, bytes | Path]
 
 SOLVER = "solver"
 GRADING_SECONDS = 1800
-NO_DATA = "Its package has no data and no solution script, so it could not be solved."
+NO_DATA = "Its package has no data and no solution script, and start() makes no input."
 FROM_LINE = re.compile(r"^[ \t]*FROM[ \t].*?(?:[ \t]AS[ \t]+(\S+))?[ \t]*$", re.I | re.MULTILINE)
+IMPORT = re.compile(r"^[ \t]*(?:from|import) (\w+)", re.MULTILINE)
+IN_ALES_RUNNER = {
+    "cv2": "opencv-python-headless",
+    "dotenv": "python-dotenv",
+    "fitz": "pymupdf",
+    "pandas": "pandas",
+    "pretty_midi": "pretty-midi",
+    "sgfmill": "sgfmill",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+}
 TEST_SCRIPT = b"""#!/bin/bash
 exec python3 -B "$(dirname "$0")/harness/harbor_hook.py" evaluate
 """
@@ -47,16 +60,20 @@ def require_exportable(package: Package) -> None:
     """Refuse what the card alone rules out, before any sandbox is started."""
     if needs := [need for need in read_machine(package.card).needs if need != "a GPU"]:
         raise Invalid(f"It needs {' and '.join(needs)}, which a Harbor container does not have.")
-    if not (package.variant_names or package.solution("correct")):
-        raise Invalid(NO_DATA)
 
 
-def harbor_tasks(package: Package, variants: Sequence[Variant], labels: Labels) -> Files:
-    """`variants` is what `load()` gave, in its order. Those without data are left out."""
+def harbor_tasks(
+    package: Package,
+    variants: Sequence[Variant],
+    labels: Labels,
+    makes_input: Callable[[Variant], bool] = lambda variant: False,
+) -> Files:
+    """`variants` is what `load()` gave, in its order. Those with no input are left out."""
     require_exportable(package)
     files: Files = {}
     for index, variant in enumerate(variants):
-        if not (package.data(variant.name).is_dir() or package.solution("correct")):
+        has_data = package.data(variant.name).is_dir() or package.solution("correct")
+        if not (has_data or makes_input(variant)):
             continue
         if variant.os != "linux":
             raise Invalid(f"Its variant {variant.name} is not for Linux.")
@@ -112,8 +129,8 @@ def _config(
     resources = {"cpus": machine.cpus, "memory_mb": machine.memory_mb}
     resources["gpus"] = int("a GPU" in machine.needs)
     verifier: dict[str, Any] = {"timeout_sec": float(GRADING_SECONDS), "user": "root"}
+    verifier["network_mode"] = "public" if _asks_a_model(package.card) else "no-network"
     if _asks_a_model(package.card):
-        verifier["network_mode"] = "public"
         verifier["env"] = {
             "OPENAI_API_KEY": "${OPENAI_API_KEY}",
             # With no default, Harbor refuses to start: whoever runs it says where the work goes.
@@ -129,10 +146,14 @@ def _config(
             "tiers": list(labels.tiers),
             "canary": labels.canary,
         },
-        "agent": {"timeout_sec": float(machine.seconds), "user": SOLVER},
+        # Not under "environment", whose network Harbor needs to install the agent.
+        "agent": {
+            "timeout_sec": float(machine.seconds),
+            "user": SOLVER,
+            "network_mode": "no-network",
+        },
         "verifier": verifier,
         "environment": {
-            "network_mode": "no-network",
             "workdir": folders["task"],
             **{key: value for key, value in resources.items() if value},
         },
@@ -152,11 +173,12 @@ def _dockerfile(package: Package, folders: dict[str, str]) -> str:
     built = ours.get("libraries") if isinstance(ours, dict) else None
     needed = built if isinstance(built, list) else []
     libraries = [name for name in debian.LIBRARIES if name in debian.USUAL or name in needed]
+    pins = sorted({*debian.library_pins(libraries), *([] if built else _imported(package))})
     roots = sorted({"home", *(Path(folder).parts[1] for folder in folders.values())})
     lines = [
         "ARG BASE_IMAGE=standard",
         f"FROM python:{debian.TARGET.python}-slim-{debian.SUITE} AS standard",
-        f"RUN pip install --no-cache-dir {shlex.join(debian.library_pins(libraries))}",
+        f"RUN pip install --no-cache-dir {shlex.join(pins)}",
         "",
         f"FROM ${{BASE_IMAGE}} AS {BASE_IMAGE}",
         # Podman 4.3 takes a stage with no instruction for its own, and may delete its image.
@@ -175,6 +197,19 @@ def _dockerfile(package: Package, folders: dict[str, str]) -> str:
         *(f"COPY --from=started /{root} /{root}" for root in roots),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _imported(package: Package) -> Iterator[str]:
+    """Libraries that its code takes, undeclared, from this installation or from ALE's."""
+    sources = (path for name, path in package.code_files().items() if name.endswith(".py"))
+    modules = {m for path in sources for m in IMPORT.findall(path.read_text(errors="replace"))}
+    own = {part for name in package.code_files() for part in Path(name).with_suffix("").parts}
+    installed = metadata.packages_distributions()
+    for module in modules - own:
+        if names := set(installed.get(module, ())) - {"fivegate"}:
+            yield from debian.library_pins(map(canonicalize_name, names))
+        elif module in IN_ALES_RUNNER:
+            yield IN_ALES_RUNNER[module]
 
 
 def _software(declared: Declaration) -> tuple[list[str], str]:

@@ -74,6 +74,7 @@ def stage(name: str) -> None:
 def call(role: str) -> Any:
     for name in ("cua_bench.computers", "cua_bench.computers.base", "cua_bench.computers.remote"):
         sys.modules[name] = cua_bench
+    sys.modules["computer"] = cua_bench
     vars(cua_bench)["RemoteDesktopSession"] = cua_bench.DesktopSession
     module = hooks.load_module(HERE.parent / "bundle", PLAN["task_id"])
     session = cua_bench.DesktopSession(Container())

@@ -159,6 +159,13 @@ class Runner:
         unchanged = {name: data[name] for name in outcome.unchanged if name in data}
         return {**unchanged, **transcript.contents()}
 
+    def makes_input(self, variant: Variant) -> bool:
+        """Whether the solver has an input after start(), which may have made it."""
+        try:
+            return any(name.startswith("input/") for name in self.solver_view(variant))
+        except StartFailed:
+            return False
+
     def close(self) -> None:
         """End the sandbox. A later run would start another."""
         self._connection = self._staged = None

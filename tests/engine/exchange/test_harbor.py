@@ -6,13 +6,14 @@ import uuid
 
 import pytest
 
+from benchmarks.planted.sample import Sample
 from engine.archive import write_folder, write_zip
 from engine.environments.containers import BASE_IMAGE, Engine
 from engine.errors import Invalid
 from engine.exchange.harbor import Labels, harbor_tasks
 from engine.package import Package
-from engine.runner import Variant
-from engine.sandbox import SandboxUnavailable
+from engine.runner import Variant, open_runner
+from engine.sandbox import SandboxUnavailable, get_sandbox
 from tests.engine.builder import kinds
 from tests.engine.builder.running import write_package
 from tests.engine.exchange.ale_runner import outside_python
@@ -131,12 +132,13 @@ def test_the_image_installs_what_the_task_declares(tmp_path, declared, expected)
     assert expected in (exported(tmp_path, package) / "environment/Dockerfile").read_text()
 
 
-@pytest.mark.parametrize(("kind", "network"), [("csv", None), ("question", "public")])
+@pytest.mark.parametrize(("kind", "network"), [("csv", "no-network"), ("question", "public")])
 def test_only_a_grader_that_asks_a_model_gets_the_network(tmp_path, kind, network):
     task = exported(tmp_path, built(tmp_path, kind))
     config = tomllib.loads((task / "task.toml").read_text())
 
-    assert config["environment"]["network_mode"] == "no-network"
+    assert config["agent"]["network_mode"] == "no-network"
+    assert "network_mode" not in config["environment"]
     assert config["verifier"].get("network_mode") == network
 
 
@@ -149,6 +151,22 @@ def test_only_variants_with_data_are_exported_and_each_keeps_its_place(tmp_path)
     assert json.loads(files[f"{NAME}/tests/harness/plan.json"])["variant_index"] == 1
     with pytest.raises(Invalid, match="has no data"):
         harbor_tasks(package, [bare], LABELS)
+
+
+def test_a_task_that_makes_its_input_and_leans_on_ales_runner_is_exported(tmp_path):
+    start = 'await session.run_command(f"mkdir -p {IN} && echo 7 > {IN}/seed.txt")'
+    grader = "if False:\n    import pandas, yaml\nreturn [1.0]"
+    imports = "from computer import Computer"
+    sample = Sample("seed", "Copy it.", grader, lambda variant: {}, start=start, imports=imports)
+    package = sample.write(tmp_path / "bundle")
+
+    with open_runner(package, get_sandbox()) as runner:
+        write_folder(harbor_tasks(package, runner.variants, LABELS, runner.makes_input), tmp_path)
+
+    task = tmp_path / "sample__task__base"
+    installs = (task / "environment/Dockerfile").read_text()
+    assert (" pandas" in installs, " pyyaml==" in installs) == (True, True)
+    assert reward(task, {}, tmp_path / "run") == {"reward.txt": 1}
 
 
 def test_a_windows_task_is_refused(tmp_path):
@@ -180,7 +198,7 @@ def test_every_field_comes_back_through_harbors_own_models(tmp_path):
     written = tomllib.loads((task / "task.toml").read_text())
     assert (is_valid, instruction) == (True, "Add up the fees.")
     assert {name: {key: config[name][key] for key in written[name]} for name in written} == written
-    assert config["environment"]["network_mode"] == "no-network"
+    assert config["agent"]["network_mode"] == "no-network"
     assert config["task"]["name"] == "samples/fees-base"
 
 
