@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from typing import Any
 
 from allauth.account import urls as account
 from allauth.account.forms import default_token_generator
@@ -62,6 +63,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         if login.is_existing:
             return
         verified = [each.email.lower() for each in login.email_addresses if each.verified]
+        verified = verified or _vouched_by_entra(login.account.extra_data.get("id_token", {}))
         if not verified:
             raise Forbidden("Your provider did not confirm your e-mail address. Use a password.")
         with transaction.atomic():
@@ -73,6 +75,20 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
                     "If it is yours, ask an admin to reset how you sign in."
                 )
             login.connect(request, user)
+
+
+def _vouched_by_entra(claims: dict[str, Any]) -> list[str]:
+    """Entra sends no `email_verified`, and its `email` alone can be set to anything.
+
+    `xms_edov` says that the address is at a domain that its tenant has proved. So is the name that
+    a tenant's own member signs in with; a guest's token names another provider in `idp`.
+    """
+    email, name = (str(claims.get(key, "")).lower() for key in ("email", "preferred_username"))
+    if not claims.get("tid") or f"/{claims['tid']}/" not in claims["iss"]:
+        return []
+    if email and claims.get("xms_edov") in (True, "1", "true"):
+        return [email]
+    return [name] if "@" in name and claims.get("idp", claims["iss"]) == claims["iss"] else []
 
 
 def _join(email: str, login: SocialLogin) -> User:

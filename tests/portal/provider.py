@@ -19,6 +19,7 @@ class Provider(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.issuer = self.url
         self.key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
         self.claims, self.grants, self.audience, self.broken = {}, {}, CLIENT, False
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -46,7 +47,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             paths = {"authorization": "authorize", "token": "token", "userinfo": "userinfo"}
             endpoints = {f"{name}_endpoint": f"{provider.url}/{to}" for name, to in paths.items()}
-            self.answer(endpoints | {"issuer": provider.url, "jwks_uri": f"{provider.url}/keys"})
+            self.answer(endpoints | {"issuer": provider.issuer, "jwks_uri": f"{provider.url}/keys"})
 
     def do_POST(self):
         provider, now = self.server, int(time.time())
@@ -55,7 +56,7 @@ class Handler(BaseHTTPRequestHandler):
         proof = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest())
         if (sent["client_secret"], proof.decode().rstrip("=")) != (SECRET, asked["code_challenge"]):
             return self.answer({"error": "invalid_grant"}, 400)
-        claims = {"iss": provider.url, "aud": provider.audience, "iat": now, "exp": now + 600}
+        claims = {"iss": provider.issuer, "aud": provider.audience, "iat": now, "exp": now + 600}
         claims |= {"nonce": asked["nonce"]} if "nonce" in asked else {}
         token = jwt.encode(claims | provider.claims, provider.key, "RS256", {"kid": "1"})
         return self.answer({"access_token": "sample", "token_type": "Bearer", "id_token": token})

@@ -174,6 +174,27 @@ def test_single_sign_on_turns_others_away(web, member, provider, claims, reason)
     assert reason in page.text
 
 
+@pytest.mark.parametrize(
+    ("claims", "signed_in"),
+    [
+        ({"preferred_username": ADDRESS}, ADDRESS),
+        ({"email": ADDRESS, "preferred_username": "s@example.net", "xms_edov": True}, ADDRESS),
+        ({"email": ADDRESS, "preferred_username": "s@example.net"}, None),
+        ({"preferred_username": ADDRESS, "idp": "https://guests.example.net/"}, None),
+        ({"preferred_username": ADDRESS, "tid": "another"}, None),
+    ],
+)
+def test_entra_is_believed_for_an_address_at_a_proved_domain(
+    web, member, provider, claims, signed_in
+):
+    provider.issuer = f"{provider.url}/tenant/v2.0"
+    provider.claims = {"sub": "1", "tid": "tenant", **claims}
+
+    single_sign_on(client := web())
+
+    assert who(client) == signed_in
+
+
 def test_single_sign_on_cannot_add_an_identity_to_whoever_is_signed_in(web, member, provider):
     client = web(other := person("admin"))
     there = client.get("/accounts/oidc/sso/login/?process=connect").url
