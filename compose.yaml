@@ -41,7 +41,10 @@ services:
     <<: *fivegate
     command: worker --queues sandbox
     # Bubblewrap makes a user namespace and mounts /proc in it, which Docker's defaults forbid.
-    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    security_opt:
+      - seccomp=unconfined
+      - apparmor=${SANDBOX_PROFILE:-unconfined}
+      - systempaths=unconfined
 
   postgres:
     image: postgres:17

@@ -66,8 +66,12 @@ def _is_unreachable(error: BaseException) -> bool:
     if isinstance(error, Unconfirmed):
         return True
     # By name, as botocore is slow to import and most installations never need it.
-    if type(error).__name__ in ("EndpointConnectionError", "ConnectTimeoutError"):
-        return type(error).__module__ == "botocore.exceptions"
+    kinds = {k.__name__ for k in type(error).__mro__ if k.__module__ == "botocore.exceptions"}
+    if "ClientError" in kinds:
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]  # type: ignore[attr-defined]
+        return status >= 500 or status == 429
+    if kinds & {"ConnectionError", "HTTPClientError", "IncompleteReadError"}:
+        return True
     if not isinstance(error, OperationalError | InterfaceError):
         return False
     # SQLite reports a faulty query as an operational error too.

@@ -10,9 +10,9 @@ from workflow.models import Task
 def archives_of(task: Task) -> Iterator[str]:
     exports = Export.objects.filter(packages__task=task)
     yield from filter(None, exports.values_list("archive", flat=True))
-    for tree in Import.objects.iterator():
+    for tree in Import.objects.all():
         if any(line.get("task") == task.pk for line in tree.report):
             yield tree.archive_id
-    for upload in Upload.objects.iterator():
+    for upload in Upload.objects.all():
         if any(line.get("task_id") == task.pk for line in upload.report):
             yield upload.file_id

@@ -4,7 +4,7 @@ import argparse
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from engine.errors import Invalid
@@ -44,16 +44,15 @@ def start_django(data: Path | None = None, *, migrate: bool = True) -> None:
 def alone() -> Iterator[None]:
     """Of the processes that start together on one database, only one is in here at a time."""
     from django.conf import settings
-    from django.db import connection
+    from django.db import connection, connections
 
     if connection.vendor == "sqlite":
         with (settings.DATA_DIR / "start.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(hashtext('fivegate'))")
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(hashtext('fivegate'))")
+    # A transaction holds it, on a connection of its own: a pooler keeps no session for us.
+    with closing(connections.create_connection("default")) as holder:
+        holder.set_autocommit(False)
+        holder.cursor().execute("SELECT pg_advisory_xact_lock(hashtext('fivegate'))")
+        yield

@@ -39,7 +39,7 @@ def holdings() -> Iterator[Holding]:
             continue
         task = models.F(path) if (path := _path_to_task(table)) else models.Value(0)
         rows = table._base_manager.order_by().values_list("pk", task, *columns)
-        for pk, task_id, *values in rows.iterator(100):
+        for pk, task_id, *values in rows:
             for hash_ in set(HASH.findall(json.dumps(values))):
                 yield Holding(hash_, table, pk, task_id or None)
 

@@ -1,18 +1,19 @@
 import os
 from typing import Any
 
+import smart_open.s3
 from boto3.s3.transfer import TransferConfig
+from django.core.files import File
 from storages.backends.s3 import S3Storage
 
 
 class LeanS3Storage(S3Storage):
-    """S3 in little memory. By default, a read holds the whole file, and a write ten parts of it."""
+    """S3 in little memory. By default a read fetches the whole file, a write holds ten parts."""
 
     _opened: tuple[int, Any] = (0, None)
 
     def get_default_settings(self) -> dict[str, Any]:
         return super().get_default_settings() | {
-            "max_memory_size": 2**20,
             # Above an upload's chunk, which is then streamed in one request.
             "transfer_config": TransferConfig(use_threads=False, multipart_threshold=16 * 2**20),
         }
@@ -31,3 +32,8 @@ class LeanS3Storage(S3Storage):
     @property
     def bucket(self) -> Any:
         return self.connection.Bucket(self.bucket_name)
+
+    def _open(self, name: str, mode: str = "rb") -> File:
+        """It streams, can seek, and takes up a dropped connection where it ended."""
+        client = self.connection.meta.client
+        return File(smart_open.s3.open(self.bucket_name, name, mode, client=client), name)
