@@ -28,7 +28,7 @@ SOLVER = "solver"
 GRADING_SECONDS = 1800
 NO_DATA = "Its package has no data and no solution script, and start() makes no input."
 FROM_LINE = re.compile(r"^[ \t]*FROM[ \t].*?(?:[ \t]AS[ \t]+(\S+))?[ \t]*$", re.I | re.MULTILINE)
-IMPORT = re.compile(r"^[ \t]*(?:from|import) (\w+)", re.MULTILINE)
+IMPORT = re.compile(r"^[ \t]*(?:from (\w+)|import ([\w., ]+))", re.MULTILINE)
 IN_ALES_RUNNER = {
     "cv2": "opencv-python-headless",
     "dotenv": "python-dotenv",
@@ -202,7 +202,8 @@ def _dockerfile(package: Package, folders: dict[str, str]) -> str:
 def _imported(package: Package) -> Iterator[str]:
     """Libraries that its code takes, undeclared, from this installation or from ALE's."""
     sources = (path for name, path in package.code_files().items() if name.endswith(".py"))
-    modules = {m for path in sources for m in IMPORT.findall(path.read_text(errors="replace"))}
+    found = (m for path in sources for m in IMPORT.findall(path.read_text(errors="replace")))
+    modules = {m for one, many in found for m in re.findall(r"(?:^|,) *(\w+)", one or many)}
     own = {part for name in package.code_files() for part in Path(name).with_suffix("").parts}
     installed = metadata.packages_distributions()
     for module in modules - own:
