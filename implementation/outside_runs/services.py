@@ -16,8 +16,8 @@ from core import blobs
 from core.errors import Refused, Stale
 from engine.archive import write_zip
 from engine.audit.report import Report
-from engine.exchange.elsewhere import judge_runs
 from engine.exchange.kit import kit_files
+from engine.exchange.kit_verdict import judge_runs
 from engine.exchange.runs import open_runs
 from engine.hashing import hash_json
 from experts.models import User

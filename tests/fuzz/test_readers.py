@@ -18,7 +18,7 @@ from engine.documents.metadata import names_in_metadata
 from engine.documents.text import read_text
 from engine.errors import Invalid
 from engine.exchange.cards import read_card, read_lists, read_machine
-from engine.exchange.elsewhere import judge_runs
+from engine.exchange.kit_verdict import judge_runs
 from engine.exchange.runs import open_runs
 from engine.formats import read_table
 from engine.package import open_packages

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from engine.builder import VariantSource
-from engine.exchange.elsewhere import UNCHECKED, judge_runs
+from engine.exchange.kit_verdict import UNCHECKED, judge_runs
 from engine.exchange.runs import open_runs
 from engine.hashing import hash_file, hash_json
 from tests.engine.builder import kinds

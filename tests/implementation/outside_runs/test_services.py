@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from core.errors import Forbidden, Refused, Stale
 from engine.audit.report import Finding
-from engine.exchange.elsewhere import UNCHECKED
+from engine.exchange.kit_verdict import UNCHECKED
 from implementation import gate, packages
 from implementation.outside_runs import services
 from implementation.services import hand_over

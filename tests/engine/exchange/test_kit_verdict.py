@@ -2,7 +2,7 @@ import pytest
 
 from engine.archive import write_folder
 from engine.errors import Invalid
-from engine.exchange.elsewhere import UNBOUND, UNCHECKED, judge_runs
+from engine.exchange.kit_verdict import UNBOUND, UNCHECKED, judge_runs
 from engine.exchange.runs import open_runs
 from tests.engine.exchange.run_folders import probe_runs, run_folder
 
