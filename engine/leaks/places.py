@@ -8,6 +8,7 @@ import io
 import lzma
 import re
 import tarfile
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from engine import formats
 from engine.archive import Files, size_of
 from engine.capped import Cap, OverCap
 from engine.errors import Invalid
+from engine.shapes import zips
 from engine.shapes.decoding import as_text
 
 CHUNK = 32 * 2**20
@@ -152,6 +154,15 @@ class Search:
             for text, name, concealment in formats.read(content, place.name).passages():
                 self._add(place.inner(name, concealment), text)
 
+    def _read_member(self, place: Place, member: IO[bytes]) -> None:
+        if member.seekable():
+            self._read(place, member)
+            return
+        with tempfile.TemporaryFile() as copy:
+            copy.writelines(iter(lambda: self._take(member), b""))
+            copy.seek(0)
+            self._read(place, copy)
+
     def _open_zip(self, place: Place, stream: IO[bytes]) -> None:
         with zipfile.ZipFile(stream) as archive:
             names = archive.namelist()
@@ -159,9 +170,9 @@ class Search:
                 self._add(
                     place.inner(concealment="the archive's comment"), _decode(archive.comment)
                 )
-                for name in names:
-                    with archive.open(name) as member:
-                        self._read(place.inner(name), member)
+                for name, entry in zips.named(archive):
+                    with zips.opened(archive, entry) as member:
+                        self._read_member(place.inner(name), member)
                 return
             if sum(member.file_size for member in archive.infolist()) > MOST_TEXT:
                 raise TooLarge

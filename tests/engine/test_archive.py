@@ -23,6 +23,7 @@ from engine.archive import (
     write_zip,
 )
 from engine.errors import Invalid
+from engine.leaks.places import Search
 
 
 def zip_of(*entries):
@@ -234,3 +235,9 @@ def test_a_name_that_is_also_given_in_unicode_is_not_guessed():
 def test_deflate64_that_belies_its_size_is_damage(size, tmp_path):
     with pytest.raises(Invalid, match="damaged"):
         extract(io.BytesIO(as_windows_packs(b"a.bin", bytes(100_000), size=size)), tmp_path)
+
+
+def test_the_leak_scan_reads_deflate64():
+    search = Search({"input/old.zip": as_windows_packs(b"key.txt", b"The total is 41.")})
+
+    assert ("key.txt", "The total is 41.") in [(place.name, place.text) for place in search.places]
