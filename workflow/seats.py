@@ -113,7 +113,8 @@ def tell_released(task: Task, seats: QuerySet[Seat]) -> None:
 
 def call_off(task: Task, seats: QuerySet[Seat], why: str) -> None:
     """Tell those at work on seats that are about to end, by mail and in their inbox."""
-    at_work = seats.waiting().exclude(kind=Kind.AUTHOR).exclude(user=None)
+    at_work = task.seats.waiting().filter(pk__in=seats, user__isnull=False)
+    at_work = at_work.exclude(kind=Kind.AUTHOR)
     notify(User.objects.filter(pk__in=at_work.values("user")), "called_off", task=task, why=why)
     at_work.update(called_off=True)
 

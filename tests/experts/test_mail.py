@@ -144,6 +144,15 @@ def test_with_no_server_whoever_answers_an_application_is_told_to_pass_it_on(web
     assert [[row["link"] for row in rows] for rows in lists] == [[link, ""], ["", ""]]
 
 
+def test_an_advisor_gets_no_link_to_an_account_with_more_than_the_experts_role(web):
+    invitations.invite(by=person("admin"), email="new@example.org", roles=["admin"])
+
+    url = application().get_absolute_url()
+    page = web(advisor()).post(url, {"subfields": [ACCOUNTING]}, follow=True).text
+
+    assert ("An admin can pass the link on." in page, "/join/" in page) == (True, False)
+
+
 def test_an_advisor_gets_no_link_that_the_mail_can_carry(smtp, web):
     found = applications.approve(
         application(), by=(by := advisor()), subfields=Subfield.objects.filter(pk=ACCOUNTING)
