@@ -7,12 +7,14 @@ from benchmarks.planted.development import (
     fieldwork,
     formats,
     infrastructure,
+    instruments,
     laboratories,
     medicine,
     mixed,
     offices,
     other,
     public_works,
+    records,
     retail,
     sciences,
     services,
@@ -21,6 +23,7 @@ from benchmarks.planted.development import (
     systems,
     tables,
     trade,
+    upkeep,
     wording,
 )
 
@@ -28,6 +31,6 @@ BY_FORMAT = (tables, other, formats, wording, mixed)
 BY_FIELD = (
     *(commerce, engineering, fieldwork, infrastructure, laboratories, medicine, offices),
     *(public_works, sciences, services, structures, trade),
-    *(assays, retail, surveys, systems),
+    *(assays, instruments, records, retail, surveys, systems, upkeep),
 )
 SAMPLES = [sample for part in BY_FORMAT + BY_FIELD for sample in part.SAMPLES]

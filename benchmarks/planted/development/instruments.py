@@ -132,7 +132,7 @@ def flood(variant: str) -> Files:
 
 
 FLOOD = Sample(
-    "flood extent",
+    "radar flood map",
     """Map the standing water in the speckled radar scene $IN/radar.png; water is dark. Save the
     mask as $OUT/water.png, the same size as the scene, with water white and land black (a pixel
     brighter than mid-grey counts as water). It is accepted when its intersection over union with
