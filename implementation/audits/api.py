@@ -8,29 +8,27 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import blobs
-from core.api import ProseField
 from core.errors import Refused
 from core.inputs import from_form
+from core.outputs import DataOutput
 from core.schema import DOWNLOAD
 from engine.audit.report import Finding
+from engine.prompts.reading import Term
 from implementation import gate, packages, runs
 from implementation.api import RunSerializer
 from implementation.audits import comparison, queries, services
-from implementation.audits.forms import CorrectionForm
+from implementation.audits.forms import CorrectionForm, WaiverForm
 from implementation.models import Caveat, Run
 from implementation.queries import package_for, packages_for, run_for
 from workflow.api_base import TaskApiView
 
 CorrectionSerializer = from_form(CorrectionForm)
+WaiveSerializer = from_form(WaiverForm, "Waive")
 
 
-class FindingSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField()
+class FindingSerializer(DataOutput[Finding]):
+    shows = ["id", "blocking", "variant", "message", "cause"]
     code = serializers.CharField()
-    blocking = serializers.BooleanField()
-    variant = serializers.CharField()
-    message = serializers.CharField()
-    cause = serializers.CharField()
     mend = serializers.CharField(help_text="What is likely to mend it.")
     others = serializers.SerializerMethodField(help_text="Other signs of the same cause.")
 
@@ -38,14 +36,8 @@ class FindingSerializer(serializers.Serializer[Any]):
         return [other.message for other in finding.others]
 
 
-class TermSerializer(serializers.Serializer[Any]):
-    kind = serializers.CharField()
-    meaning = serializers.CharField()
-    file = serializers.CharField()
-    field = serializers.CharField()
-    holds = serializers.BooleanField()
-    sentence = serializers.CharField()
-    source = serializers.CharField(help_text="words, spec or engineer")  # type: ignore[assignment]
+class TermSerializer(DataOutput[Term]):
+    shows = ["kind", "meaning", "file", "field", "holds", "sentence", "source"]
 
 
 class FindingDetailSerializer(serializers.Serializer[Any]):
@@ -62,10 +54,6 @@ class RunFileSerializer(serializers.Serializer[Any]):
     path = serializers.CharField()
     hash = serializers.CharField()
     size = serializers.IntegerField()
-
-
-class WaiveSerializer(serializers.Serializer[Any]):
-    reason = ProseField()
 
 
 class WaiverSerializer(serializers.ModelSerializer[Caveat]):
