@@ -47,8 +47,8 @@ def test_verdicts_are_counted_by_origin_and_pool_but_not_for_a_conflicted_admin(
 
     none = dict.fromkeys(["public", "private", "retired", "pending", "closed"], 0)
     assert [tuple(row.values()) for row in whole["verdicts"]] == [
-        ("external", "strong_accept", 1, none | {"private": 1}),
-        ("commissioned", "", 1, none | {"pending": 1}),
+        ("external", 1, "strong_accept", none | {"private": 1}),
+        ("commissioned", 1, "", none | {"pending": 1}),
     ]
     assert (partial["verdicts"], {step["reached"] for step in partial["steps"]}) == ([], {0})
     assert "Strong accept" in web(admin).get("/funnel/").text

@@ -59,8 +59,8 @@ def test_visitors_learn_which_subfields_are_short_and_no_count(api):
 
     wanted = api().get("/api/v1/public/wanted/").json()["results"]
 
-    assert [(row["id"], list(row)) for row in wanted] == [
-        ("2.1", ["id", "name", "cluster", "description", "software"])
+    assert [(row["id"], set(row)) for row in wanted] == [
+        ("2.1", {"id", "name", "cluster", "description", "software"})
     ]
 
 

@@ -29,12 +29,13 @@ def open_image(name: str, source: bytes | Path) -> "Image | None":
 
 
 def blank(name: str, source: bytes | Path) -> bytes | None:
-    image = open_image(name, source)
-    if image is None or len(image.getcolors(1) or ()) == 1:
+    if (image := open_image(name, source)) is None:
         return None
     import numpy as np
 
-    pixels = np.zeros_like(np.array(image))
+    if ((held := np.array(image)) == held[0, 0]).all():
+        return None
+    pixels = np.zeros_like(held)
     if image.mode in ("RGBA", "LA"):
         pixels[..., -1] = 255
     return _saved(image, pixels)

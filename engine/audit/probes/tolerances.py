@@ -179,7 +179,9 @@ def _judge_width(measure: Measure) -> bool:
         ):
             return True
         is_rounded = bool(file.says(phrases.ROUNDED))
-        is_estimate = one_sided or bool(file.says(phrases.ESTIMATE))
+        # A tolerance that is stated for another field is no sign that this one has any.
+        others = {term.sentence for term in file.reading.terms if term.kind == "tolerance"}
+        is_estimate = one_sided or file.says(phrases.ESTIMATE) not in ("", *others)
         if is_count:
             blocking = not is_estimate and (not is_rounded or measure.width > 1)
         else:

@@ -1,14 +1,16 @@
 import json
 import subprocess
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.planted.sample import workbook, zipped
+from benchmarks.planted.sample import picture, workbook, zipped
 from engine.audit.editing import editables
 from engine.audit.evidence import diff
 from engine.audit.outline import Outline, edit
+from engine.audit.probes.images import blank, open_image
 from engine.leaks.places import Search
 from engine.shapes.leaves import far, placeholder
 
@@ -103,3 +105,9 @@ def test_the_search_opens_archives_hidden_sheets_and_packed_git_history(tmp_path
         "Old in input/a.zip (a hidden sheet)",
     ]
     assert search.gaps == []
+
+
+def test_a_picture_of_sixteen_bits_can_be_blanked():
+    labels = picture(np.arange(400, dtype="uint16").reshape(20, 20) * 100)
+
+    assert not np.array(open_image("cells.png", blank("cells.png", labels))).any()
