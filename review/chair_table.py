@@ -146,7 +146,7 @@ def export(found: RoundFilter, extension: str, *, by: User) -> HttpResponse:
     if found.errors:
         raise Invalid(f"These filters have values that cannot be used: {', '.join(found.errors)}.")
     with their_time(by):
-        return sheets.download("reviews", extension, COLUMNS, _cells(found.qs))
+        return sheets.download("reviews", extension, COLUMNS, _cells(iter(found.qs)))
 
 
 def _cells(rounds: Iterator[Round]) -> Iterator[list[sheets.Cell]]:

@@ -36,4 +36,5 @@ class LeanS3Storage(S3Storage):
     def _open(self, name: str, mode: str = "rb") -> File:
         """It streams, can seek, and takes up a dropped connection where it ended."""
         client = self.connection.meta.client
-        return File(smart_open.s3.open(self.bucket_name, name, mode, client=client), name)
+        stream: Any = smart_open.s3.open(self.bucket_name, name, mode, client=client)
+        return File(stream, name)
