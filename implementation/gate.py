@@ -7,7 +7,7 @@ from engine.hashing import hash_json
 from implementation import packages
 from implementation.builder.build_inputs import judging_hash
 from implementation.environments import sandbox_choice as sandboxes
-from implementation.models import Caveat, LatestPackage, Package, Run
+from implementation.models import Caveat, Package, Run
 from implementation.outdated_code import carried
 from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
@@ -30,8 +30,8 @@ def deciding_run(package: Package) -> Run | None:
 def blockers(package: Package | None) -> list[str]:
     if package is None:
         return ["Build or upload a package."]
-    if _is_behind_its_checks(package):
-        return ["Build the package again: the checks or the examples have changed."]
+    if behind := _behind_its_checks(package):
+        return [f"Build the package again: {behind}."]
     run = deciding_run(package)
     report = run.report if run else None
     remaining = [item.text for item in unchecked(package, report) if not item.caveat]
@@ -86,12 +86,14 @@ def can_waive(finding: Finding) -> bool:
     return finding.blocking and finding.code not in ("load_failed", "reference_fails")
 
 
-def _is_behind_its_checks(package: Package) -> bool:
-    """Only a package that is as the builder made it: building again would undo an edit."""
-    built = LatestPackage.objects.filter(package=package).exclude(built_from="").first()
-    if not (built and package.revision):
-        return False
-    return built.built_from != judging_hash(package.task, package.revision)
+def _behind_its_checks(package: Package) -> str:
+    """Only content that is as the builder made it: building again would undo an edit."""
+    builds = package.builds()
+    if not (builds and package.revision) or judging_hash(package.task, package.revision) in builds:
+        return ""
+    if builds == {Package.UNRECORDED}:
+        return "there is no record of which checks it was built from"
+    return "the checks or the examples have changed"
 
 
 def _variants_not_run(package: Package, report: Report) -> list[str]:

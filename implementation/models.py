@@ -18,6 +18,9 @@ class Package(Dated, Immutable):
         BUILT = "built", "Built from the grader spec"
         IMPORTED = "imported", "Imported"
 
+    # The `built_from` of a restored package that was built before that was recorded.
+    UNRECORDED = "unrecorded"
+
     task = models.ForeignKey(Task, models.PROTECT, related_name="packages")
     # None for a package built from the draft, so that it can be audited early.
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="packages")
@@ -26,6 +29,8 @@ class Package(Dated, Immutable):
     manifest = models.JSONField()
     hash = models.CharField(max_length=64, db_index=True)
     source = models.CharField(max_length=10, choices=Source)
+    # If the builder made it: the hash of the checks and examples that there were.
+    built_from = models.CharField(max_length=64, blank=True)
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
     def __str__(self) -> str:
@@ -39,14 +44,17 @@ class Package(Dated, Immutable):
     def all_caveats(self) -> models.QuerySet["Caveat"]:
         return Caveat.objects.filter(package__task=self.task_id, package__hash=self.hash)
 
+    def builds(self) -> set[str]:
+        """Each `built_from` of this very content, under whichever row. An edited one has none."""
+        same = Package.objects.filter(task=self.task_id, revision=self.revision_id, hash=self.hash)
+        return set(same.exclude(built_from="").values_list("built_from", flat=True))
+
 
 class LatestPackage(models.Model):
     """The task's package. It stands for as long as its revision is the task's."""
 
     task = models.OneToOneField(Task, models.PROTECT, primary_key=True, related_name="+")
     package = models.OneToOneField(Package, models.PROTECT, related_name="as_latest")
-    # If it is just as the builder made it: the hash of the checks and examples that there were.
-    built_from = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["task_id"]

@@ -72,6 +72,7 @@ def create(
     slug: str,
     source: Package.Source,
     by: User | None,
+    built_from: str = "",
 ) -> Package:
     """Store a package of stored blobs, filling in the revision's files. Asks no permission."""
     if revision:
@@ -83,12 +84,11 @@ def create(
         manifest=manifest,
         hash=hash_json(manifest),
         source=source,
+        built_from=built_from,
         made_by=by,
     )
     if revision:
-        LatestPackage.objects.update_or_create(
-            task=task, defaults={"package": package, "built_from": ""}
-        )
+        LatestPackage.objects.update_or_create(task=task, defaults={"package": package})
     for each in corrections(package) if revision else ():
         key = hash_json(each.subject)[:16]
         if not package.all_caveats().filter(kind=Caveat.Kind.CORRECTION, key=key).exists():
@@ -120,6 +120,7 @@ def add(
     slug: str,
     source: Package.Source,
     base: str = "",
+    built_from: str = "",
     is_restored: bool = False,
 ) -> Package:
     """The engineer's next package. `base` is the hash of the one that it was made from."""
@@ -131,7 +132,15 @@ def add(
         if f"tasks/{slug}/{name}" not in manifest:
             raise Invalid(f"A package needs tasks/{slug}/{name}.")
     _rename(task, slug)
-    package = create(task, manifest, revision=task.revision, slug=slug, source=source, by=by)
+    package = create(
+        task,
+        manifest,
+        revision=task.revision,
+        slug=slug,
+        source=source,
+        by=by,
+        built_from=built_from,
+    )
     if last and source == Package.Source.EDITED and not is_restored:
         # A waiver is for one content alone, but an edit does not stop a grader asking a model.
         for old in last.all_caveats().filter(kind=Caveat.Kind.MODEL)[:1]:
@@ -208,7 +217,16 @@ def restore(task: Task, *, by: User, hash: str) -> Package:
     if (now := current(task)) and now.hash == hash:
         raise Refused("That is the current package.")
     source = Package.Source(old.source)
-    return add(task, old.manifest, by=by, slug=old.slug, source=source, is_restored=True)
+    built_from = Package.UNRECORDED if source == Package.Source.BUILT and not old.builds() else ""
+    return add(
+        task,
+        old.manifest,
+        by=by,
+        slug=old.slug,
+        source=source,
+        built_from=built_from,
+        is_restored=True,
+    )
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from implementation import packages
 from implementation.builder import build_inputs, builds
 from implementation.builder.graders import Grader
 from implementation.builder.models import AdjustedSpec
-from implementation.models import Caveat, LatestPackage, Package
+from implementation.models import Caveat, Package
 from workflow import drafts
 from workflow.access import Access
 from workflow.draft_needs import listed
@@ -106,10 +106,11 @@ def build_package(task: Task, *, by: User) -> Package:
             # The software that the engineer declared is theirs, and no part of the spec.
             declared = build_inputs.files_in(last.manifest, f"tasks/{last.slug}/environment")
             manifest |= {f"tasks/{slug}/environment/{p}": h for p, h in declared.items()}
-        package = packages.add(task, manifest, by=by, slug=slug, source=Package.Source.BUILT)
-        assert package.revision
-        built_from = build_inputs.judging_hash(task, package.revision)
-        LatestPackage.objects.filter(package=package).update(built_from=built_from)
+        assert task.revision
+        built_from = build_inputs.judging_hash(task, task.revision)
+        package = packages.add(
+            task, manifest, by=by, slug=slug, source=Package.Source.BUILT, built_from=built_from
+        )
         if spec.model_share and not package.all_caveats().filter(kind=Caveat.Kind.MODEL).exists():
             package.caveats.create(
                 kind=Caveat.Kind.MODEL, key="model", text=_model_terms(spec), made_by=by

@@ -2,8 +2,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.errors import Forbidden, Invalid, Refused
+from core.models import Blob
 from implementation import gate
 from implementation.builder import build_inputs, builds, examples, queries, services
+from implementation.packages import current, put_file, restore
 from tests.factories import REFERENCE, accepted_task, draft_task, fresh, person, run_jobs, seat
 from tests.implementation.builder.test_services import TABLE, grader
 from workflow import revisions
@@ -100,3 +102,30 @@ def test_the_engineers_package_lacks_an_example_until_it_is_built_again():
 
     assert [queries.lacks_examples(grader(task, engineer), p) for p in packages] == [True, False]
     assert gate.blockers(packages[1]) == ["Dry-run the package."]
+
+
+def test_a_restored_package_says_whether_it_matches_the_checks():
+    task = accepted_task(engineer=(engineer := person("engineer")), grader_spec={"checks": [TABLE]})
+    old = services.build_package(task, by=engineer)
+    keep(task, SWAPPED, "swapped", by=engineer)
+    new = services.build_package(task, by=engineer)
+
+    def blockers_of_restored(package):
+        return gate.blockers(restore(fresh(task), by=engineer, hash=package.hash))
+
+    behind = ["Build the package again: the checks or the examples have changed."]
+    assert list(map(blockers_of_restored, [old, new, old])) == [
+        behind,
+        ["Dry-run the package."],
+        behind,
+    ]
+
+    path = f"tasks/{old.slug}/main.py"
+    code = Blob.objects.get(pk=old.manifest[path]).read()
+    for content in (code + b"# An edit.\n", code):
+        put_file(fresh(task), by=engineer, base="", path=path, content=content)
+    assert gate.blockers(current(fresh(task))) == behind
+
+    task.packages.update(built_from="")  # as the first version left them
+    assert "no record of which checks" in blockers_of_restored(new)[0]
+    assert gate.blockers(services.build_package(task, by=engineer)) == ["Dry-run the package."]
