@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 
 from core import figures
@@ -66,8 +68,9 @@ class Build(models.Model):
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["task", "hash"], name="one_grader_build")]
 
-    @property
+    @cached_property
     def run(self) -> Run | None:
+        """Read once, so that a page does not show it both under way and ended."""
         return (
             self.package.evidence().filter(depth=Run.Depth.FULL).first() if self.package else None
         )

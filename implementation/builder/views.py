@@ -63,9 +63,10 @@ def propose(request: Request, access: Access) -> HttpResponse:
         press(request, proposed_checks.start, access.task, by=request.user, version=version)
     if not request.headers.get("HX-Request"):
         return _back(access)
-    proposal = Grader(access).proposal
-    is_open = proposal and not proposal.job.ended
-    return HttpResponse(status=204) if is_open else HttpResponseClientRefresh()
+    grader = Grader(access)
+    if grader.proposal is None or grader.proposal.job.ended:
+        return HttpResponseClientRefresh()
+    return render_task(request, access, "implementation/builder/_proposing.html", grader=grader)
 
 
 cancel = button_view(builds.cancel)
