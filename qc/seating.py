@@ -7,7 +7,7 @@ from django.db import transaction
 from core.errors import Forbidden, Refused
 from experts.models import User
 from qc import committee, gate, queries
-from qc.models import BlindSolve
+from qc.models import BlindSolve, QcPolicy
 from workflow import committees, seats
 from workflow.lifecycle import Seen, lock
 from workflow.models import Seat, Stage, Task
@@ -24,11 +24,15 @@ def decline(task: Task, *, by: User, seen: Seen, reason: str, conflict: bool = F
 
 
 @transaction.atomic
-def replace(task: Task, *, by: User, seat: int) -> None:
+def replace(task: Task, *, by: User, seat: int, only_if_spare: bool = False) -> None:
     """Take a seat from someone who has gone quiet, and seat the next best person."""
     task = _lock_for_admin(task, by)
-    committees.take_away(task, dict(KINDS), seat, by=by)
+    [taken] = committees.take_away(task, dict(KINDS), seat, by=by)
+    alike = task.seats.filter(kind=taken.kind)
+    before = alike.count()
     gate.advance(task)
+    if only_if_spare and alike.count() == before and _is_missed(task, taken):
+        raise committees.nobody_for(taken)
 
 
 @transaction.atomic
@@ -39,6 +43,15 @@ def appoint(task: Task, *, by: User, seen: Seen, email: str, kind: str) -> None:
     take = _seat_solver if kind == Kind.SOLVER else _seat_member
     committees.appoint(task, person, partial(take, task, person), by=by)
     gate.advance(task)
+
+
+def _is_missed(task: Task, seat: Seat) -> bool:
+    """Not if an admin had seated more members than the work needs."""
+    if seat.kind == Kind.SOLVER:
+        return True
+    if seat.round == committee.WATCH:
+        return not task.seats.open().filter(kind=Kind.QC).exists()
+    return queries.members(task).count() < QcPolicy.load().quorum
 
 
 def _seat_member(task: Task, person: User) -> Seat:

@@ -44,11 +44,25 @@ def appoint(task: Task, *, by: User, seen: Seen, person: User, kind: str) -> Non
     settle(round_)
 
 
-@transaction.atomic
-def replace(task: Task, *, by: User, seat: int) -> None:
+def replace(task: Task, *, by: User, seat: int, only_if_spare: bool = False) -> None:
     """Take a seat away, and let assignment find someone else."""
-    task = _lock_for_chair(task, by).task
-    _excuse(task, committees.take_away(task, dict(KINDS), seat, by=by), declined=False)
+    from review.assignment.planning import plan  # NumPy and OR-Tools load before the lock is held
+
+    with transaction.atomic():
+        task = _lock_for_chair(task, by).task
+        taken = committees.take_away(task, dict(KINDS), seat, by=by)
+        _excuse(task, taken, declined=False)
+        round_, kind = lock_round(task), Kind(taken[0].kind)
+        needed = round_.quorum if kind == Kind.REVIEWER else 1
+        if not only_if_spare or round_.seats(kind).count() >= needed:
+            return
+        if round_.held or not ReviewPolicy.load().automatic:
+            raise committees.NobodyToSpare(
+                f"This task's seats are not filled automatically. If you take {taken[0].user}'s "
+                "away, it stays empty until an admin seats someone."
+            )
+        if all(offer.kind != kind for offer in plan(task.rounds.filter(pk=round_.pk))[round_.pk]):
+            raise committees.nobody_for(taken[0])
 
 
 @transaction.atomic

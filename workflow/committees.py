@@ -12,6 +12,10 @@ from workflow.history import record_for_committee
 from workflow.models import Seat, Task
 
 
+class NobodyToSpare(Refused):
+    """The seat would stay empty. Raising this undoes the change, so the person can be asked."""
+
+
 def appoint(task: Task, person: User, take_seat: Callable[[], Seat], *, by: User) -> None:
     """An admin's choice may pass loads, absences, subfields and the quorum, but no conflict."""
     if tie := conflicts.tied_to([task.pk])[task.pk].get(person.pk):
@@ -27,6 +31,13 @@ def take_away(task: Task, kinds: Collection[str], seat: int, *, by: User) -> lis
     seats.tell_released(task, found)
     seats.revoke(found)
     return taken
+
+
+def nobody_for(seat: Seat) -> NobodyToSpare:
+    return NobodyToSpare(
+        f"Nobody is free to take over from {seat.user} as {_holder(seat)}. If you take the seat "
+        "away, it stays empty until somebody is, or an admin seats someone."
+    )
 
 
 def decline(

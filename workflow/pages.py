@@ -13,9 +13,11 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from core.errors import Invalid
 from core.pages import attempt, bind
 from experts.auth import Request
 from workflow.access import Access, open_task
+from workflow.committees import NobodyToSpare
 from workflow.lifecycle import Seen
 from workflow.models import Stage
 
@@ -134,6 +136,30 @@ def button_view(
             messages.success(request, done)
         for fault in chain(*form.errors.values()):
             messages.error(request, str(fault))
+        return redirect(own_tab(request, access))
+
+    return require_POST(task_view(view))
+
+
+class ConfirmForm(forms.Form):
+    confirm = forms.BooleanField(widget=forms.HiddenInput, initial=True)
+
+
+def replace_view(service: Callable[..., None]) -> View:
+    """The view of a seat's Replace button, which asks before it leaves the seat empty."""
+
+    def view(request: Request, access: Access, seat: int) -> HttpResponse:
+        confirmed = "confirm" in request.POST
+        try:
+            service(access.task, by=request.user, seat=seat, only_if_spare=not confirmed)
+        except NobodyToSpare as why:
+            words = {"heading": "Leave the seat empty?", "button": "Take the seat away"}
+            return render_form(request, access, ConfirmForm(), lead=str(why), danger=True, **words)
+        except Invalid as error:
+            messages.error(request, str(error))
+        else:
+            outcome = "" if confirmed else " There is somebody to spare."
+            messages.success(request, f"The seat is taken away.{outcome}")
         return redirect(own_tab(request, access))
 
     return require_POST(task_view(view))

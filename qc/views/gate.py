@@ -10,7 +10,7 @@ from qc import committee, evidence, faults, forms, gate, queries, seating, servi
 from qc.models import Difference, Fault
 from workflow.access import Access
 from workflow.models import Seat, Stage
-from workflow.pages import button_view, form_page, form_view, render_task, task_view
+from workflow.pages import form_page, form_view, render_task, replace_view, task_view
 
 
 @task_view
@@ -98,4 +98,4 @@ appoint = form_view(
     button="Seat them",
     done="They have the seat.",
 )
-replace = button_view(seating.replace)
+replace = replace_view(seating.replace)

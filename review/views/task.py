@@ -36,6 +36,7 @@ from workflow.pages import (
     own_tab,
     render_form,
     render_task,
+    replace_view,
     task_view,
 )
 
@@ -204,7 +205,7 @@ def appoint(request: Request, access: Access) -> HttpResponse:
     return form_page(request, access, form, seating.appoint, lead=lead, **words)
 
 
-replace = button_view(seating.replace, "The seat is free again.")
+replace = replace_view(seating.replace)
 
 
 @task_view
