@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.urls import reverse
 from django.utils import timezone
 
@@ -85,14 +85,17 @@ def _of_empty_seats(user: User) -> Iterator[Errand]:
         return
     unseated = Round.objects.open().filter(state=Round.State.UNSEATED).values("task")
     built = user.seats.filter(kind=Seat.Kind.ENGINEER).values("task")
-    gate = Case(
-        When(pk__in=unseated, then=Value("review")),
-        When(_unclaimable(), then=Value("implementation")),
-        When(unattended() & ~Q(pk__in=built), then=Value("qc")),
-        default=Value(""),
+    tasks = judgeable_tasks(user).order_by()
+    review, implementation, qc = (
+        tasks.filter(empty).values_list("pk", "title", "moved_at", Value(app))
+        for app, empty in [
+            ("review", Q(pk__in=unseated)),
+            ("implementation", _unclaimable()),
+            ("qc", unattended() & ~Q(pk__in=built)),
+        ]
     )
-    stuck = judgeable_tasks(user).annotate(app=gate).exclude(app="").order_by("moved_at")
-    for pk, title, app in stuck.values_list("pk", "title", "app")[:SHOWN]:
+    stuck = review.union(implementation, qc, all=True).order_by("moved_at")
+    for pk, title, _, app in stuck[:SHOWN]:
         yield Errand(title, EMPTY[app], "See the seats", reverse(f"{app}:task", args=[pk]))
 
 

@@ -134,3 +134,10 @@ def test_whoever_invited_has_an_invitation_that_failed(errands):
     Job.objects.update(state="failed")
 
     assert (errands(admin), errands(person("admin"))) == (["Their invitation was not sent"], [])
+
+
+def test_an_empty_review_seat_does_not_hide_a_fault_that_nobody_can_rule_on(errands):
+    task = assigned_task()
+    faults.report(task, by=task.authors.get(), text="A total is wrong.")
+
+    assert sorted(errands(person("admin"))) == ["A QC seat is empty", "A review seat is empty"]
