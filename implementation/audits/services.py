@@ -88,6 +88,8 @@ def correct(
     current = _current(task, by, package)
     if (absolute or percent) and term["kind"] != "tolerance":
         raise Invalid("An amount goes only with “Numbers have a tolerance”.")
+    if term["kind"] == "tolerance" and term.get("holds", True) and absolute is percent is None:
+        raise Invalid("Say how far a number may be off. Give 0 if it must be exact.")
     new = Correction(
         **term,
         absolute=absolute or Decimal(0),

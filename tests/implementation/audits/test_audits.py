@@ -4,6 +4,7 @@ from django.urls import reverse
 from core import blobs
 from core.errors import Forbidden, Refused, Stale
 from engine.audit.report import Finding, Report, Score, Tolerance
+from engine.prompts.reading import Term
 from implementation import gate, packages, runs
 from implementation.audits import chart, comparison, services
 from tests.factories import fresh, person, run_jobs
@@ -240,10 +241,11 @@ def test_a_correction_makes_a_package_that_is_audited_again_and_a_caveat_for_qc(
         api(task.authors.get()).post(url, said).status_code,
         client.post(url, said | {"field": "sum"}).status_code,
         client.post(url, said | {"kind": "ungraded"}).status_code,
+        client.post(url, {key: said[key] for key in said.keys() - {"percent"}}).status_code,
     ]
     made = client.post(url, said | {"field": "total"})
 
-    assert (refusals, made.status_code) == ([403, 400, 400], 201)
+    assert (refusals, made.status_code) == ([403, 400, 400, 400], 201)
     corrected = packages.current(task)
     assert corrected.runs.get().pk == made.json()["id"]
     assert [(c.kind, c.text, c.reason) for c in corrected.all_caveats()] == [
@@ -253,3 +255,13 @@ def test_a_correction_makes_a_package_that_is_audited_again_and_a_caveat_for_qc(
     client.delete(reverse("audits:api_take_back", args=[task.pk, corrected.hash, 1]))
     assert packages.corrections(packages.current(task)) == []
     assert not packages.current(task).all_caveats()
+
+
+@pytest.mark.parametrize("is_built", [True, False])
+def test_a_run_says_that_it_read_no_tolerance_only_if_it_has_none(task, web, is_built):
+    from_checks = Term(kind="tolerance", file="totals.csv", absolute=1, source="spec")
+    run = audited(task, fields={"totals.csv": ["total"]}, reading=[from_checks] * is_built)
+
+    page = web(engineer_of(task)).get(run.get_absolute_url()).text
+
+    assert ("from the checks that" in page, "read no tolerance" in page) == (is_built, not is_built)
