@@ -138,7 +138,10 @@ def audit(request: Request, access: Access) -> HttpResponse:
         return _back(access)
     access.read_hidden("the grader's audit", polled=True)
     grader = Grader(access)
-    context = {"grader": grader, "examples": queries.judged_examples(grader), "is_poll": True}
+    context: dict[str, object] = {"grader": grader}
+    # The review page shows the panel too, and has no list of examples to bring up to date.
+    if "X-With-Examples" in request.headers:
+        context |= {"examples": queries.judged_examples(grader), "is_poll": True}
     return render_task(request, access, "implementation/builder/_audit.html", **context)
 
 

@@ -1,10 +1,12 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from core import jobs
 from core.errors import Forbidden, Invalid, Refused
 from core.models import Blob
 from implementation import gate
 from implementation.builder import build_inputs, builds, examples, queries, services
+from implementation.builder.models import Build
 from implementation.packages import current, put_file, restore
 from tests.factories import REFERENCE, accepted_task, draft_task, fresh, person, run_jobs, seat
 from tests.implementation.builder.test_services import TABLE, grader
@@ -129,3 +131,16 @@ def test_a_restored_package_says_whether_it_matches_the_checks():
     task.packages.update(built_from="")  # as the first version left them
     assert "no record of which checks" in blockers_of_restored(new)[0]
     assert gate.blockers(services.build_package(task, by=engineer)) == ["Dry-run the package."]
+
+
+def test_the_audits_panel_brings_the_examples_only_to_the_page_that_lists_them(web):
+    task = draft_task(grader_spec={"checks": [TABLE]})
+    builds.audit(task, by=(author := task.authors.get()))
+    jobs.cancel(Build.objects.get().job)
+    client, url, asked = web(author), f"/tasks/{task.pk}/grader/", {"HX-Request": "true"}
+
+    alone = client.get(f"{url}audit/", headers=asked).text
+    beside = client.get(f"{url}audit/", headers=asked | {"X-With-Examples": "1"}).text
+
+    assert ('id="examples"' in alone, 'id="examples"' in beside) == (False, True)
+    assert "X-With-Examples" in client.get(url).text
