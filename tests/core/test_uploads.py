@@ -68,6 +68,6 @@ def test_a_forms_file_is_resumed_after_a_reload(page_for, tmp_path):
     page.unroute(cut)
     send()
 
-    expect(page.get_by_role("button", name="Send 12 invitations")).to_be_visible()
+    expect(page.get_by_role("button", name="Make 12 links")).to_be_visible()
     assert offsets == ["0", "100", "200", "300"]
     assert not Upload.objects.exists()

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.factories import person
 
@@ -12,6 +13,9 @@ def test_mail_is_promised_only_if_there_is_a_mail_server(web, settings, server):
 
     assert ("you get a mail" in client.get("/").text) == bool(server)
     assert ("Send invitation" in client.get("/invitations/new/").text) == bool(server)
+    file = SimpleUploadedFile("list.csv", b"email\none@example.org\n")
+    preview = client.post("/invitations/list/", {"file": file}).text
+    assert ("Send 1 invitation" if server else "Make 1 link") in preview
 
 
 @pytest.mark.parametrize(
