@@ -53,8 +53,8 @@ def lift(request: Request, access: Access) -> HttpResponse:
         faults.lift,
         done="The quarantine is lifted.",
         heading="Lift a quarantine",
-        lead="For a false alarm. It goes back to where it stood, and any report that the "
-        "quarantine upheld is open again.",
+        lead="For a false alarm. It goes back to where it stood. The reason given for the "
+        "quarantine is dismissed, and any earlier report that it upheld is open again.",
         button="Lift it",
     )
 
