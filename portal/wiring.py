@@ -33,7 +33,7 @@ EVENT_JOBS: dict[str, list[str]] = {
     "entered_changes": ["qc.seat"],
     "entered_qc": ["qc.seat", "trials.regrade"],
     "entered_quarantined": ["review.assign", "qc.seat"],
-    "entered_withdrawn": ["review.assign"],
+    "entered_withdrawn": ["review.assign", "sourcing.end_commission"],
     "people_changed": ["review.fill_seats", "qc.fill_seats", "operations.free_builds"],
     "changed_ReviewPolicy": ["review.fill_seats"],
     "changed_QcPolicy": ["qc.fill_seats"],

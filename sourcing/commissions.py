@@ -11,9 +11,11 @@ from experts.models import Role, User
 from experts.services import notify
 from taxonomy.models import Subfield
 from workflow import drafts, seats
-from workflow.access import visible_tasks
+from workflow.access import Access, visible_tasks
 from workflow.history import record
-from workflow.models import Draft, Entry, Seat, Task
+from workflow.models import Draft, Entry, Seat, Stage, Task
+
+ASKED = "commissioned the task"
 
 
 @transaction.atomic
@@ -32,9 +34,18 @@ def commission(
     seat.due_at = due and datetime.combine(due, time(23, 59), UTC)
     seat.save(update_fields=["due_at"])
     # A brief tends to address its reader by name, and review is blind.
-    record(task, "commissioned the task", by=by, note=brief, audience=Entry.Audience.AUTHORS)
+    record(task, ASKED, by=by, note=brief, audience=Entry.Audience.AUTHORS)
     notify([expert], "commissioned", task=task, by=by, brief=brief, due=seat.due_at)
     return task
+
+
+def tell_of_withdrawal(task: Task) -> None:
+    """The admin who asked for a task would otherwise go on waiting for it."""
+    asked = task.history.filter(text=ASKED).first()
+    withdrawal = task.history.filter(to_stage=Stage.WITHDRAWN).latest("pk")
+    if asked and (admin := asked.actor) and admin.is_admin and admin != withdrawal.actor:
+        who = Access(task, admin).name(withdrawal.actor, withdrawal.actor_kind)
+        notify([admin], "commission_withdrawn", task=task, who=who, reason=withdrawal.note)
 
 
 def commissions(user: User) -> QuerySet[Task]:

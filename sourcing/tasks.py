@@ -14,6 +14,7 @@ from core.llm.client import why_unavailable
 from core.models import Job
 from engine.capped import Cap
 from experts.models import Role, User
+from sourcing import commissions
 from sourcing.models import Reranking
 from taxonomy import catalog, onet
 from taxonomy.models import OnetLoad, TaggerFiles
@@ -108,3 +109,9 @@ def meet_commission(job: Lease, task_id: int) -> None:
     """A commission's due date is for the first submission, not for the revisions after it."""
     commissioned = Seat.objects.filter(task=task_id, task__origin=Task.Origin.COMMISSIONED)
     commissioned.filter(kind=Seat.Kind.AUTHOR).update(due_at=None)
+
+
+@handler("sourcing.end_commission", "Tell of a withdrawn commission")
+def end_commission(job: Lease, task_id: int) -> None:
+    with job.commit():
+        commissions.tell_of_withdrawal(Task.objects.get(pk=task_id))

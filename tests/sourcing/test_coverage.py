@@ -5,9 +5,10 @@ from django.utils import timezone
 
 from core.jobs import enqueue
 from experts import invitations
-from sourcing import coverage
+from sourcing import commissions, coverage
 from taxonomy.models import Subfield
 from tests.factories import ACCOUNTING, accepted_task, draft_task, person, run_jobs, submitted_task
+from workflow import lifecycle
 from workflow.models import Stage, Task
 from workflow.queries import waiting_for
 
@@ -92,3 +93,17 @@ def test_a_commission_is_a_draft_in_the_experts_inbox(web):
     enqueue("sourcing.meet_commission", task_id=seat.task_id)
     run_jobs("sourcing.meet_commission")
     assert waiting_for(expert).get().due_at is None
+
+
+@pytest.mark.parametrize("by_the_expert", [True, False])
+def test_the_admin_hears_when_someone_else_withdraws_a_commission(mailoutbox, by_the_expert):
+    admin, expert, subfield = person("admin"), person("expert"), Subfield.objects.get(pk=ACCOUNTING)
+    task = commissions.commission(by=admin, expert=expert, subfield=subfield, title="A", brief="B")
+
+    for each in task, draft_task(expert):
+        by = expert if by_the_expert else admin
+        lifecycle.withdraw(each, by=by, seen=lifecycle.Seen.of(each), reason="No time this year.")
+    run_jobs()
+
+    told = [mail.body for mail in mailoutbox if mail.to == [admin.email]]
+    assert ["No time this year." in body for body in told] == [True] * by_the_expert
