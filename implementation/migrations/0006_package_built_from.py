@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def move_to_packages(apps, schema_editor):
+def move_to_packages(apps: Any, schema_editor: Any) -> None:
     packages = apps.get_model("implementation", "Package").objects
     for latest in apps.get_model("implementation", "LatestPackage").objects.exclude(built_from=""):
         packages.filter(pk=latest.package_id).update(built_from=latest.built_from)
