@@ -10,13 +10,20 @@ from django.db import connections
 from django.test import Client
 from playwright.sync_api import sync_playwright
 
-from tests.browser import QUIET
+from tests.browser import PATIENCE_MS, QUIET
 from tests.leaks.planting import planted_world
 from tests.leaks.walking import undone
 
 SITE = "http://localhost"
 # Those with the most to do on a page come first.
 ROLES = ["author", "engineer", "reviewer", "chair", "qc", "solver", "admin", "visitor"]
+# `wait_for_function` would first load Playwright's own large script into each page.
+SETTLED = """async patience => {
+    while (document.querySelector(".htmx-request")) {
+        if (performance.now() > patience) throw new Error("A part of the page never loaded.");
+        await new Promise(resolve => setTimeout(resolve, 10));
+    }
+}"""
 
 
 @pytest.fixture(scope="package")
@@ -88,7 +95,7 @@ def show(new_page, clients, database):
     def shown(url, role, response):
         showing.update(role=role, response=response)
         page.goto(url)
-        page.wait_for_function("() => !document.querySelector('.htmx-request')")
+        page.evaluate(SETTLED, PATIENCE_MS)
         return page
 
     shown.page = page

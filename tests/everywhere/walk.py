@@ -31,6 +31,8 @@ def _views(urls, clients, every_form):
             with undone(client):
                 response = client.get(url)
             assert response.status_code < 500, f"{url} as {role}"
+            if response.status_code == 405:  # it is a page for nobody
+                break
             if response.status_code != 200 or "text/html" not in response["Content-Type"]:
                 continue
             if not (elements := set(ELEMENT.findall(response.content))) <= seen:
