@@ -11,6 +11,7 @@ from implementation.models import Caveat, Package, Run
 from implementation.outdated_code import carried
 from implementation.outside_runs import services as outside_runs
 from workflow.access import Access
+from workflow.models import Stage
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,9 @@ def can_waive(finding: Finding) -> bool:
 
 def _behind_its_checks(package: Package) -> str:
     """Only content that is as the builder made it: building again would undo an edit."""
+    if package.task.stage == Stage.QC:
+        # Only a settled blind solve adds an example there, and that is for the next build.
+        return ""
     builds = package.builds()
     if not (builds and package.revision) or judging_hash(package.task, package.revision) in builds:
         return ""

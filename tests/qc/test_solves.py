@@ -8,12 +8,15 @@ from core.errors import Forbidden, Invalid, Refused
 from core.models import Blob
 from implementation import packages
 from implementation.builder import build_inputs
+from implementation.builder.services import build_package
 from implementation.outside_runs.models import OutsideRuns
+from implementation.services import hand_over
 from qc import committee, gate, queries, seating, solve_jobs, solves
 from qc.models import QcPolicy
 from tests.engine.exchange.run_folders import probe_runs
-from tests.factories import INPUT, REFERENCE, fresh, person, run_jobs, seat
-from tests.implementation.factories import engineer_of, task_in_qc, zipped
+from tests.factories import INPUT, REFERENCE, accepted_task, fresh, person, run_jobs, seat
+from tests.implementation.builder.test_services import TABLE
+from tests.implementation.factories import engineer_of, recorded_run, task_in_qc, zipped
 from tests.qc.factories import seat_committee, sign, solve_in_hand, upload
 from workflow import conflicts, seats
 from workflow.lifecycle import Seen, lock
@@ -120,6 +123,20 @@ def test_a_settled_solve_is_an_example_as_its_last_ruling_says(task, member):
         kept.append([(e.is_right, e.files) for e in build_inputs.examples_of(task, task.revision)])
 
     assert kept == [[(False, solve.work)], [(True, solve.work)], []]
+
+
+def test_a_built_package_is_admitted_though_a_settled_slip_adds_an_example():
+    QcPolicy.objects.create(quorum=1)
+    task = accepted_task(engineer=(engineer := person("engineer")), grader_spec={"checks": [TABLE]})
+    recorded_run(package := build_package(task, by=engineer))
+    hand_over(task, by=engineer, seen=Seen.of(task), package=package.hash)
+    (member,) = seat_committee(task := fresh(task))
+    solve = graded(task, WRONG, 0)
+
+    solves.settle(solve, by=member, causes={solve.differences.get().pk: "slip"}, note="Seen.")
+    sign(task, member)
+
+    assert (task.grader_examples.count(), fresh(task).stage) == (1, Stage.ADMITTED)
 
 
 def test_lost_marks_cannot_be_explained_away_cancelled_or_settled_by_the_author(task, member):
