@@ -55,6 +55,7 @@ EXTRA = (
     "tests/journeys/test_api.py::test_a_task_on_the_real_wage_workbook",
     "tests/journeys/test_real_work.py",
     "tests/portal/demo/test_work.py",
+    "tests/portal/test_pooler.py",
     "tests/releases/test_browser.py",
     "tests/releases/test_invariants.py",
     "tests/review/test_browser.py",
