@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from contextlib import suppress
@@ -415,10 +416,12 @@ with scratch.own_folder(), open_runner(package, get_sandbox(sys.argv[2]), log=pr
 
 def test_nothing_is_left_when_the_host_is_killed(sandbox, package, tmp_path, monkeypatch):
     marker = uuid.uuid4().hex
+    # Without this, rootless Podman would move its own lasting state to the new TMPDIR.
+    state = {"XDG_RUNTIME_DIR": f"{tempfile.gettempdir()}/podman-run-{os.getuid()}"}
     with subprocess.Popen(
         [sys.executable, "-u", "-c", HOST, package.root, sandbox.name],
         cwd=ROOT,
-        env={**os.environ, "TMPDIR": str(tmp_path)},
+        env={**state, **os.environ, "TMPDIR": str(tmp_path)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
