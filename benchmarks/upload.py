@@ -1,8 +1,8 @@
 """Uploads SIZE megabytes (2,048) to a real server, which is killed in mid-chunk halfway through.
 
 `memory_growth_mb` sums, over the web server's and the workers' processes, each one's peak resident
-size less its size before the upload. It is the larger of the two halves' sums. Linux only.
-With FIVEGATE_S3_BUCKET set, the server uses that bucket.
+size less its size before the upload. It is the larger of the two halves' sums, and the second half
+includes the download. Linux only. With FIVEGATE_S3_BUCKET set, the server uses that bucket.
 """
 
 import hashlib
@@ -117,13 +117,14 @@ def serving(environment: dict[str, str], token: str) -> Iterator[Server]:
             process.terminate()
 
 
-def main(size: int | None) -> dict[str, object]:
+def main(size: int | None, **settings: str) -> dict[str, object]:
+    """`settings` may name an empty database, or a file store."""
     megabytes = max(size or 2048, 32)
     file = describe("large.bin", megabytes)
     with tempfile.TemporaryDirectory() as folder:
         elsewhere = ("CELERY_BROKER_URL", "DATABASE_URL", "DJANGO_SETTINGS_MODULE", "FIVEGATE_URL")
         environment = {k: v for k, v in os.environ.items() if k not in elsewhere}
-        environment["FIVEGATE_DATA"] = folder
+        environment |= settings | {"FIVEGATE_DATA": folder}
         token = subprocess.check_output([sys.executable, "-c", SET_UP], env=environment, text=True)
         with serving(environment, token.strip()) as server:
             before, started = server.baseline(), time.monotonic()
@@ -135,10 +136,10 @@ def main(size: int | None) -> dict[str, object]:
             resumed = server.call("POST", "uploads/", file)
             server.finish(server.send(resumed, until=megabytes * MB))
             seconds += time.monotonic() - started
-            growth = max(growth, server.memory("VmHWM") - before)
             stored = "/api/v1/tasks/1/revisions/0/files/base/input/large.bin"
             with server.request("GET", stored) as download:
                 digest = hashlib.file_digest(download, "sha256").hexdigest()
+            growth = max(growth, server.memory("VmHWM") - before)
     return {
         "megabytes": megabytes,
         "resumed_at_mb": resumed["received"] // MB,
