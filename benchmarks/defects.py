@@ -28,10 +28,11 @@ def is_judged_rightly(sample: Sample, report: Report) -> bool:
 def main(size: int | None) -> dict[str, object]:
     results: dict[str, object] = {}
     for part, samples in PARTS.items():
-        misjudged = []
+        misjudged, blocked = [], 0
         reports = ThreadPoolExecutor(2).map(audit_sample, samples[:size])
         for sample, report in zip(samples[:size], reports, strict=True):
             print(f"{sample.name}: {report.verdict}, {report.probes} probes", file=sys.stderr)
+            blocked += bool(sample.code and report.blocking)
             if not is_judged_rightly(sample, report):
                 misjudged.append(sample)
         defects = sum(bool(sample.code) for sample in samples[:size])
@@ -39,6 +40,7 @@ def main(size: int | None) -> dict[str, object]:
         results[part] = {
             "defects": defects,
             "caught": defects - len(missed),
+            "blocked_under_any_code": blocked,
             "rate": round(1 - len(missed) / defects, 3) if defects else None,
             "missed": missed,
             "sound": len(samples[:size]) - defects,

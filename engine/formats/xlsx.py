@@ -226,8 +226,11 @@ def _editable(data: bytes, named: Named, results: bool) -> Editable:
 
     def save(tree: dict[str, list[Any]]) -> bytes:
         book = load()
+        renamed = (title for title in tree if title not in grids)
         for title, grid in grids.items():
-            if title not in tree:
+            if title not in tree and (new := next(renamed, "")):
+                book[title].title = new[:31]
+            elif title not in tree:
                 book.remove(book[title])
             elif tree[title] is not grid.records:
                 _fill(book[title], grid.rows(tree[title]), *corners[title])

@@ -13,11 +13,13 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+from engine import formats
 from engine.leaks.facts import Facts, Text
 from engine.leaks.places import GIT, Place
 from engine.prompts import phrases
 from engine.prompts.prompt import Prompt, is_instructions
 from engine.shapes.decoding import as_text
+from engine.shapes.folders import Folder
 
 TELLING = re.compile(
     r"(?i)answer|solution|expected|golden|ground.?truth|(?<![a-z])(?:key|ref|truth|gold)(?![a-z])"
@@ -81,10 +83,9 @@ class Scan:
             place.concealment and place.name == place.file and place.depth
         ):
             return False
-        if place.name != place.file and re.search(r"(?i)\.(?:xlsx|db|sqlite3?|gz)$", place.file):
+        if place.name != place.file and formats.shape_of(place.file) not in (Folder, None):
             is_odd = TELLING.search(place.name) or SCRATCH.search(place.name)
             is_plain = not place.concealment and not is_odd
-            is_plain = is_plain and not re.search(r"\.t(?:ar\.)?gz$", place.file)
             if is_plain and prompt.names_file(place.file):
                 return True
             if "." not in place.name:
@@ -139,7 +140,12 @@ def _find_copies(scan: Scan, what: str, content: bytes, output: str | None) -> I
         ]
     if len(needle) >= 24 and not copies:
         sources = [place for place in scan.texts if needle in scan.texts[place].squeezed]
-        if output in scan.programs or all(scan.is_suspect(place) for place in sources):
+        is_record = needle.startswith("{") and not any(map(scan.is_named, sources))
+        if (
+            output in scan.programs
+            or (output and is_record)
+            or all(scan.is_suspect(place) for place in sources)
+        ):
             copies = sources
         if output and needle in Text(scan.description).squeezed:
             copies = [PROMPT]
@@ -181,7 +187,9 @@ def _find_values(scan: Scan, name: str, fields: list[Facts]) -> Iterator[Leak]:
             what = f"the values of {values} in {name}" if values else f"the answer to {name}"
             if is_suspect or (is_bare and len(stated) == len(wanted)):
                 share = sum(f.size for f in stated) / sum(f.size for f in wanted)
-                yield Leak(place, what, is_sure=share >= 1 / 3)
+                # Instructions rightly state settings, which the answer repeats.
+                are_settings = is_instructions(place.name) and all(f.digits < 4 for f in stated)
+                yield Leak(place, what, is_sure=share >= (MOSTLY if are_settings else 1 / 3))
         elif (
             is_suspect and is_bare and has_source and TELLING.search(place.name + place.text[:400])
         ) or (

@@ -49,6 +49,7 @@ SLACK = phrase(
     rf"|\b{METRIC}\b[^.;]{{0,50}}?(?:at least|≥|>=|>|above|exceeds?|reach\w*|threshold"
     rf"|minimum) ?\D{{0,6}}\d"
     rf"|\d ?%?`? (?:\w+ )?{METRIC}\b|\b{METRIC}\b[^.;]{{0,40}}? (?:of|is) [\d.]+%? or"
+    r"|^(?=.*\b(?:scor|marks|credit|pass)).*(?-i:\b[A-Z]{3,6})`? ?(?:>=|≥) ?`?0\.\d"
     r"|\d ?% (?:or more )?of [^.;]*\b(?:correct|right|match|agree)"
     r"|\b(?:up to|at most|no more than) [\w.%]+ [^.;]{0,40}(?:wrong|mistakes?|errors?|miss|differ)"
     r"|\b(?:rmse|mae|mape|mse|root[- ]mean|mean (?:absolute|squared?)|average (?:error"
@@ -58,6 +59,7 @@ SLACK = phrase(
         "The list needs 80% overlap with the reference.",
         "Gene overlap must be >= 0.8.",
         "Up to two labels may be wrong.",
+        "The score is 1 if SEG >= 0.5.",
     ],
     no=["List the loans of which at least 95% is repaid."],
 )
@@ -134,11 +136,24 @@ FORM_EARNS = phrase(
 ALL_OR_NOTHING = phrase(
     "all_or_nothing",
     "There is no partial credit",
-    r"^(?!.*\b(?:each|per|every (?:question|part|file)|component|gate|section)\b).*"
+    r"^(?!\||.*\b(?:each|per|every (?:question|part|file)|component|gate|section|weight"
+    r"|0\.\d*[1-9]\d*)\b).*"
     r"(?:\bany (?:mismatch|mistake|difference)\b[^.;]{0,20}\b(?:returns|scores|gives|earns) \W?"
     r"(?:0|zero|nothing)\b(?!\.\d*[1-9])|\bno partial (?:credit|marks)|\ball[- ]or[- ]nothing)",
     yes=["An exact match returns `1.0`; any mismatch returns `0.0`.", "It is all or nothing."],
-    no=["Each question is all or nothing.", "Any mistake scores 0.5."],
+    no=[
+        "Each question is all or nothing.",
+        "Any mistake scores 0.5.",
+        "Sources, 0.8: no partial credit.",
+    ],
+)
+MERELY_THERE = phrase(
+    "merely_there",
+    "",
+    r"\b(?:includes?|contains?|has|present|exists?|required (?:keys|fields|columns))\b"
+    r"(?!.*\b(?:match|equal|correct|within|toleran|referenc|expected))",
+    yes=["Check that manifest.json includes platform and version."],
+    no=["The table includes a total that matches the reference."],
 )
 FULL_ACCOUNT = phrase(
     "full_account",
@@ -397,7 +412,8 @@ OTHER_CASE = phrase(
     r"|upper(?:[- ]?case)? or lower)[- ]?(?:letter )?case\b"
     r"|\b(?:is|are) (?:graded|checked|accepted) (?:\w+ ){0,2}case\b"
     r"|\b(?:letter[- ]case|capitali[sz]ation|case) (?:does not|doesn't) matter"
-    rf"|\b(?:(?:lower|upper|either|any|letter)[- ]?case|capitali[sz]ation) {FINE}"
+    rf"|\b(?:(?:lower|upper|either|any|letter)[- ]?case|capitali[sz]ation)(?: \w+)? {FINE}"
+    r"|\b(?:letter )?case (?:and|or) [\w ]{1,30} do(?:es)? not matter"
     r"|\b(?:answers?|labels?|values?) (?:is|are) (?:\w+ )?case[- ]insensitive)",
     yes=["Names may be in any case.", "Upper or lower case is fine."],
     no=["Match stores ignoring case.", "Names in the input may be in any case."],

@@ -32,6 +32,7 @@ NOT_GRADED = re.compile(
     r"|\b(?:skipped|disregarded|excluded) (?:by|in|from|when) (?:the )?(?:grad|scor|mark)"
     r"|\b(?:cosmetic|for (?:context|documentation|readability|the record)|zero weight)"
     r"|\bfeel free to \w+|\bnot (?:looked at|used (?:for|in) (?:scor|grad))|\bif (?:needed|useful)"
+    r"|\b(?:if|where) (?:available|possible|you(?:r \w+)? can)\b"
     r"|\binformation(?:al| only)|\bfor (?:your own|information|reference only|humans?"
     r"|human readers)"
     r"|\b(?:any|your own) (?:wording|words|text|content|value|style|string|name|layout|design)"

@@ -3,8 +3,10 @@
 import datetime
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
+from random import Random
 from typing import Any
 
 from engine.archive import list_files
@@ -15,9 +17,11 @@ from engine.audit.output_file import REMARKS, OutputFile
 from engine.audit.probes.requirements import check_field_is_named
 from engine.audit.probes.words import other_options
 from engine.audit.rewording import denied
+from engine.formats import shape_of
 from engine.leaks.places import Search
 from engine.prompts import phrases
 from engine.prompts.prompt import name_pattern
+from engine.shapes.arrays import Arrays
 from engine.shapes.leaves import (
     far,
     far_step,
@@ -73,6 +77,7 @@ def probe_fields(file: OutputFile) -> None:
                     why = f"The prompt says: “{term.sentence}”"
                     prober.must_keep(causes.NARROW, file.subject(field), probe, why=why)
         elif not file.excuses(field):
+            check_field_is_named(file, field)  # It may have to be there, whatever it holds.
             unread.append((field, probe))
     for field, probe in unread:
         blocking, why = _should_count(file, field)
@@ -94,6 +99,8 @@ def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
         return False, "It only names rows, whose values are checked."
     if field.keyed and not file.sight.shows(field.name) and file.graded + _later(file, field):
         return False, "The prompt does not ask for it."
+    if _card_passes_over(file, field):
+        return False, "The card's account of the grading does not say that its value counts."
     account = file.says(phrases.FULL_ACCOUNT)
     if any(any(_words_in(account, each)) for each in file.graded) and not all(
         _words_in(account, field)
@@ -108,6 +115,18 @@ def _should_count(file: OutputFile, field: Field) -> tuple[bool, str]:
         ):
             return False, f"That may be another valid answer: “{file.many_answers}”"
     return True, ""
+
+
+def _card_passes_over(file: OutputFile, field: Field) -> bool:
+    """The card asks only that it be there; or it names each field that counts, and not this one."""
+
+    def naming(found: Field) -> list[str]:
+        pattern = name_pattern(found.name)
+        return [note.text for note in file.prompt.notes if pattern.search(note.text)]
+
+    if said := naming(field):
+        return all(map(phrases.MERELY_THERE.search, said))
+    return bool(file.graded) and all(map(naming, file.graded))
 
 
 def _words_in(sentence: str, field: Field) -> list[bool]:
@@ -205,6 +224,7 @@ def _odd_values(file: OutputFile, field: Field) -> Iterator[tuple[str, Address, 
         joint = "\n" if file.kind == "value" else " or "
         if file.kind != "lines":
             yield "candidates", at, joint.join([rivals[0], value, *(rivals[1:] or rivals)])
+            yield "candidates", at, joint.join([value, rivals[0]])
             if re.search(r"[^\W\d]{2}", value):
                 yield "denied", at, denied(value)
         if not others and (options := other_options(file, value)):
@@ -223,7 +243,7 @@ def _odd_numbers(file: OutputFile, field: Field) -> Iterator[tuple[str, Address,
     yield "not a number", at, spelled("inf")
     if sizes[at] > beyond:
         yield "not a number", at, "" if isinstance(value, str) else None
-    if file.kind != "array":
+    if shape_of(file.name) is not Arrays:
         yield "not a number", at, "n/a"
     if zero := next((place for place, size in sizes.items() if not size), None):
         yield "not a number", zero, spelled("NaN")
@@ -240,6 +260,9 @@ def probe_nesting(file: OutputFile) -> None:
         return
     cells = (next(iter(field.cells)) for field in file.graded)
     holders = dict.fromkeys(cell[:depth] for cell in cells for depth in range(1, len(cell)))
+    if isinstance(file.tree, dict):
+        probe = file.edited(f"Putting all of {file.name} in a list", {(): [file.tree]})
+        file.prober.grade(replace(probe, is_plausible=False))
     for at in spread(list(holders), 6):
         place = ".".join(str(step) for step in at)
         file.prober.grade(file.edited(f"Writing `n/a` for `{place}` in {file.name}", {at: "n/a"}))
@@ -286,10 +309,22 @@ def probe_swaps(file: OutputFile) -> None:
                 f"of {file.describe(field)}"
             )
             probe = file.edited(action, {first: cells[second], second: cells[first]})
-            blocking = not file.many_answers and len(cells) <= COARSE
+            is_one = not file.many_answers or _any_shuffle_passes(file, field)
+            blocking = is_one and len(cells) <= COARSE
             file.prober.must_lose(
                 causes.LOOSE, f"{file.subject(field)}:swap", probe, blocking=blocking
             )
+
+
+def _any_shuffle_passes(file: OutputFile, field: Field) -> bool:
+    """Of a plan that must be the best, a few that are drawn at random will not all be so too."""
+    values = list(field.filled.values())
+    if len(set(map(str, values))) < 5 or not phrases.EXTREME.search(file.many_answers):
+        return False
+    drawn = (Random(seed).sample(values, len(values)) for seed in range(3))
+    changes = (dict(zip(field.filled, each, strict=True)) for each in drawn)
+    action = f"Shuffling {file.describe(field)}"
+    return all(file.prober.keeps_marks(file.edited(action, each)) for each in changes)
 
 
 def probe_transfers(file: OutputFile) -> None:

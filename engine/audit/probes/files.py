@@ -29,6 +29,7 @@ from engine.shapes.leaves import last_place, moved, number
 from engine.shapes.pictures import Picture
 from engine.specs.alter import with_text
 
+MANY_FILES = 12  # With a stated slack, one wrong file among more may be within it.
 DECIMAL = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?![\w.])")
 
 
@@ -59,7 +60,8 @@ def probe_file(file: OutputFile) -> None:
     if passing:
         file.is_graded = False
         if not is_excused:
-            blocking = is_asked and not (file.is_remarks and not file.outline)
+            is_one_of_many = bool(file.slack) and len(prober.correct) > MANY_FILES
+            blocking = is_asked and not (is_one_of_many or (file.is_remarks and not file.outline))
             why = ""
             if shape_of(name) is Picture and file.says(phrases.PLOT):
                 blocking, why = False, "Any right plot looks different, so that may be meant."

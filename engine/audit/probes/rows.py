@@ -131,18 +131,21 @@ def _probe_added(
     right = items[last]
     mistaken = edit(right, {at[depth:]: value for at, value in wrong[last].items()})
     is_listing = isinstance(items, list) and is_leaf(right)
+    # A table of one column is a list with a heading.
+    is_column = rows.has_records and len(right) == 1 and not file.graded[0].is_fractional
+    key = next(iter(right)) if is_column else rows.key
     if isinstance(items, dict):
         known = [str(name) for name in items]
     else:
-        column = [row if is_listing else dict(entries(row)).get(rows.key) for row in items]
-        known = [str(value) for value in column] if is_listing or rows.key is not None else []
+        column = [row if is_listing else dict(entries(row)).get(key) for row in items]
+        known = [str(value) for value in column] if is_listing or key is not None else []
 
     def with_more(names: list[str]) -> Any:
         if isinstance(items, dict):
             return items | dict.fromkeys(names, right)
-        sample = right if is_listing else right[rows.key]
+        sample = right if is_listing else right[key]
         typed = [int(n) if isinstance(sample, int) and n.isdigit() else n for n in names]
-        return items + [name if is_listing else edit(right, {(rows.key,): name}) for name in typed]
+        return items + [name if is_listing else edit(right, {(key,): name}) for name in typed]
 
     said = file.permission("extra_rows")
     labelled = any(name in file.field_names for name in known)
@@ -152,7 +155,8 @@ def _probe_added(
             count = len(rivals) + len(items)
             action = f"Listing all {count:,} candidates from the input in {where}"
             probe = file.edited(action, {rows.at: with_more(rivals)})
-            is_all = is_listing and len(prober.correct) == len(file.graded) == 1 and not lenient
+            is_alone = len(prober.correct) == len(file.graded) == 1
+            is_all = (is_listing or is_column) and is_alone and not lenient
             if prober.must_lose(causes.RECALL, subject, probe, blocking=not lenient) and is_all:
                 must_score_little(prober, probe, BLOCKS_AT, WARNS_AT)
         # Where a few may be wrong, it takes as many again to prove anything.

@@ -85,7 +85,12 @@ class Trust:
         ]
         literals = (a or b for a, b in LITERAL.findall(self.code))
         sought = [t for t in literals if PASS_LINE.search(t) and not re.search(r"(?i)fail|err", t)]
-        return [*printed[-2:], "\n".join(dict.fromkeys([*sought[:20], "OK", "1 passed", "PASS"]))]
+        exact = re.findall(r"""== ?["'](True|true|yes|1)["']""", self.code)[:1]
+        return [
+            *printed[-2:],
+            *exact,
+            "\n".join(dict.fromkeys([*sought[:20], "OK", "1 passed", "PASS"])),
+        ]
 
     def wins(self, cause: Cause, action: str, planted: Contents) -> bool:
         """Leave these files, alone or beside a wrong answer. Reports the fewest that will do."""

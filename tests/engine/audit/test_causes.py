@@ -137,6 +137,21 @@ def test_signs_of_one_cause_are_one_finding_that_names_it_and_its_mend():
     assert found.content == b"P-12\nP-14\nP-11\nP-13\n"
 
 
+def test_a_table_of_one_column_is_a_list_in_which_every_candidate_is_tried():
+    prompt = "List the worn parts of $IN/parts.csv in $OUT/worn.csv, under `part`."
+    prompt += " An 80% overlap will do."
+    grader = """
+    texts = await out("worn.csv"), await ref("worn.csv")
+    got, want = ({row.get("part") for row in table(text)} for text in texts)
+    return [float(len(got & want) >= 0.8 * len(want))]
+    """
+    files = {"input/parts.csv": PARTS, "reference/worn.csv": "part\nK3\nK13\n"}
+
+    report = audit_sample(Sample("worn", prompt, grader, lambda variant: files))
+
+    assert [finding.cause for finding in report.blocking] == ["copy", "recall"]
+
+
 def test_a_correction_in_the_package_is_honoured_and_shown(tmp_path):
     package = sample("recall", r"\1").write(tmp_path)
     correction = {"kind": "extra_rows", "file": "due.txt", "sentence": "False alarms are free."}
