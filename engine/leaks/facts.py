@@ -65,6 +65,8 @@ class Facts:
     size: int
     decimals: int = 0
     is_numeric: bool = False
+    is_key: bool = False
+    """It only names the rows, of which other fields say more."""
 
     @cached_property
     def digits(self) -> float:

@@ -175,7 +175,7 @@ def _find_values(scan: Scan, name: str, fields: list[Facts]) -> Iterator[Leak]:
             continue
         wanted = secret if is_suspect else unnamed
         stated = [facts for facts in wanted if facts.share_in([text]) >= MOSTLY]
-        stated = [] if all(facts.is_vocabulary for facts in stated) else stated
+        stated = [] if all(facts.is_vocabulary or facts.is_key for facts in stated) else stated
         is_bare = bool(fields) and _holds_little_else(text, fields)
         has_source = any(
             other.file != place.file or other.name != place.name

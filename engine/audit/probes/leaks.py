@@ -56,11 +56,11 @@ def _hidden_files(prober: Prober) -> Iterator[tuple[str, bytes]]:
 def _facts_of(file: OutputFile) -> list[Facts]:
     if file.outline:
         fields = file.graded or [field for field in file.fields if not file.excuses(field)]
-        # What names the rows is given, where there is more to say of them.
-        naming = {rows.key for rows in file.outline.collections}
-        fields = [field for field in fields if field.name not in naming] or fields
         keys = _keys(file)
         found = [_field_facts(field, keys) for field in spread(fields, 40) if not field.is_prose]
+        naming = {rows.key for rows in file.outline.collections} if fields[1:] else set()
+        for facts in found:
+            facts.is_key = facts.label.rpartition(".")[2] in naming
         return [facts for facts in found if facts.values]
     figures = sorted(Text(as_text(file.content[: 2**20]) or "").figures)
     values = [figure for figure in figures if FIGURE.fullmatch(figure) and len(figure) > 3]
