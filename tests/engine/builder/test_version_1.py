@@ -62,9 +62,10 @@ def test_each_stored_spec_opens_and_gives_the_same_scores(recorded):
         for output, score in scores:
             compared += 1
             if (now := rehearse(spec, variant, output).score) != pytest.approx(score):
-                differences.append((name, output, score, now))
+                differences.append((name, score, now))
 
-    assert differences == []
+    # The one correction: bytes after an STL's last triangle do no harm.
+    assert differences == [("stl", 0, 1)]
     assert compared > 200
 
 
