@@ -13,7 +13,7 @@ from experts.models import User
 from review.models import CRITERIA, Review, ReviewDraft, Round
 from review.rounds import lock_round, settle
 from workflow import seats
-from workflow.access import require_independent
+from workflow.access import kinds_open_to, require_independent
 from workflow.history import record
 from workflow.lifecycle import Seen
 from workflow.models import Entry, Seat, Task
@@ -42,7 +42,8 @@ def submit_review(task: Task, *, by: User, seen: Seen, vote: str, **fields: Any)
 
 def own_seat(round_: Round, user: User) -> Seat:
     require_independent(user, round_.task)
-    if (seat := round_.seats(Seat.Kind.REVIEWER).filter(user=user).first()) is None:
+    seat = round_.seats(Seat.Kind.REVIEWER).filter(user=user).first()
+    if seat is None or Seat.Kind.REVIEWER not in kinds_open_to(user):
         raise Forbidden("You are not one of this round's reviewers.")
     return seat
 

@@ -12,6 +12,14 @@ def test_only_a_seated_reviewer_reviews(case):
             review(case.task, outsider)
 
 
+def test_a_review_cannot_be_changed_once_the_role_is_gone(case):
+    review(case.task, case.first)
+    case.first.is_reviewer = False
+
+    with pytest.raises(Forbidden):
+        review(case.task, case.first, "reject")
+
+
 def test_a_changed_review_counts_once_and_keeps_its_first_vote(case):
     review(case.task, case.first, "reject")
     changed = review(case.task, case.first, "borderline_accept")

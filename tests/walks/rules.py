@@ -33,7 +33,7 @@ def standing(task):
     task = fresh(task)
     at_work = task.seats.open().filter(round__gt=0, user__is_active=True).exclude(kind="qc")
     work = [
-        [list(round_.reviews.counted()) for round_ in task.rounds.all()],
+        [review for round_ in task.rounds.all() for review in round_.reviews.counted()],
         list(queries.signoffs(task)),
         list(queries.current_admissions().filter(variant__task=task)),
         list(at_work.filter(kind__in=["reviewer", "chair"])),
