@@ -9,45 +9,17 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = ["tests.browser"]
 
 ROOT = Path(__file__).parent.parent
-# CI does not repeat the quick tests in these on PostgreSQL.
-ONCE = (
-    # They use no database.
-    "tests/engine/",
-    "tests/fuzz/test_readers.py",
-    "tests/portal/test_build_and_grade.py",
-    "tests/portal/test_check.py",
-    "tests/portal/test_settings.py",
-    "tests/releases/leaderboard/test_intervals.py",
-    "tests/review/assignment/test_min_cost_flow.py",
-    "tests/taxonomy/test_onet.py",
-    "tests/taxonomy/test_shipped.py",
-    # They take long, test no lock, and send few queries that other tests do not.
-    "tests/implementation/audits/test_audits.py::test_a_real_finding",
-    "tests/implementation/builder/test_examples.py",
-    "tests/implementation/builder/test_pages.py::test_a_sound_check_of_any_kind",
-    "tests/implementation/builder/test_pages.py::test_saving_a_checks_form_untouched",
-    "tests/implementation/builder/test_services.py",
-    "tests/implementation/test_outdated_code.py",
-    "tests/implementation/test_services.py",
-    "tests/leaks/",
-    "tests/portal/demo/test_solvers.py",
-    "tests/portal/test_api.py::test_the_schema_is_valid",
-    "tests/qc/test_faults.py",
-    "tests/qc/test_gate.py",
-    "tests/qc/test_lifts.py",
-    "tests/releases/leaderboard/test_standings.py::test_an_agent_that_does_far_better",
-    "tests/releases/test_api.py",
-    "tests/releases/test_invariants.py",
-    "tests/releases/test_leak_scan.py",
-    "tests/releases/test_outlet.py::test_a_file_that_the_code_needs",
-    "tests/releases/test_outlet.py::test_what_was_ready_before",
-    "tests/releases/test_publishing.py::test_notes_come_from",
-    "tests/review/test_records.py",
-    "tests/trials/test_ambiguity.py::test_after_a_repair",
-    "tests/trials/test_findings.py::test_qc_is_alarmed_once",
-    "tests/walks/",
+# CI has time to repeat on PostgreSQL only these quick tests, and those that commit transactions.
+REPEATED = (
+    "tests/core/",
+    "tests/operations/",
+    "tests/portal/test_broker.py",
+    "tests/portal/test_commands.py",
+    "tests/portal/test_query_counts.py",
+    "tests/upgrade/",
+    "tests/workflow/",
 )
-# And the slow tests in these are left to `scripts/test -m extra`.
+# The slow tests in these are left to `scripts/test -m extra`.
 EXTRA = (
     "tests/engine/environments/test_systems.py",
     "tests/everywhere/test_text.py::test_every_form_takes_markup",
@@ -78,7 +50,9 @@ settings.load_profile("seeded")
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.startswith(ONCE):
+        database = item.get_closest_marker("django_db")
+        commits = database and database.kwargs.get("transaction")
+        if not (commits or item.nodeid.startswith(REPEATED)):
             item.add_marker("once")
         if item.nodeid.startswith(EXTRA) and item.get_closest_marker("slow"):
             item.add_marker("extra")
